@@ -1,0 +1,1 @@
+"""Tables, units, methods, structures and results."""

@@ -1,0 +1,1 @@
+"""Dissimilarities and the leaders method."""

@@ -1,0 +1,1 @@
+"""Hierarchies, kept as pyramids."""

@@ -1,0 +1,1 @@
+"""The few primitives that exist once per back end."""

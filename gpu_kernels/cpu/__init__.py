@@ -1,0 +1,1 @@
+"""The primitives in Numba, with SIMD and threads."""

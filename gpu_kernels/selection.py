@@ -1,0 +1,49 @@
+"""Choosing a back end. Numba and CuPy are imported only once they are chosen."""
+
+import warnings
+from functools import cache
+
+from .backend import Backend, BackendAbsent, BackendError
+
+BACKENDS = ("cuda", "cpu", "numpy")
+
+# Work is counted in elementary terms. Under these amounts, starting the faster back end takes
+# longer than the slower one needs for the whole job. The figure for CUDA is an estimate.
+_WORTH_STARTING = {"cuda": 1e11, "cpu": 3e8}
+
+
+def choose(name: str = "auto", work: float = float("inf")) -> Backend:
+    """The back end of that name, or for "auto" the best that is at hand for so much work."""
+    if name != "auto":
+        return load(name)
+    for candidate, least_work in _WORTH_STARTING.items():
+        if work < least_work:
+            continue
+        try:
+            return load(candidate)
+        except BackendAbsent:
+            pass
+        except BackendError as error:
+            warnings.warn(f"{error}; using a slower one", RuntimeWarning, stacklevel=3)
+    return load("numpy")
+
+
+@cache
+def load(name: str) -> Backend:
+    if name == "cuda":
+        from .cuda.primitives import CudaBackend
+
+        return CudaBackend()
+    if name == "cpu":
+        from .cpu.primitives import CpuBackend
+
+        return CpuBackend()
+    if name == "numpy":
+        from .reference import NumpyBackend
+
+        return NumpyBackend()
+    raise ValueError(f"there is no back end {name!r}; choose from auto, {', '.join(BACKENDS)}")
+
+
+def on_device(array: object) -> bool:
+    return hasattr(array, "__cuda_array_interface__")

@@ -1,0 +1,1 @@
+"""Reserved for the WGSL shaders of the viewer."""

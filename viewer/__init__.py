@@ -1,0 +1,1 @@
+"""Reserved for the viewer: state, scenes and panels."""
