@@ -1,0 +1,39 @@
+"""Writing a table in the format that its file name asks for."""
+
+from pathlib import Path
+
+import polars as pl
+
+from mastaba.clustering.files import FilePath, replacing
+from mastaba.clustering.tables.names import unique_names
+
+# What a spreadsheet would run. A signed number is no formula, even in a column of text.
+_FORMULA = r"^[=+\-@\t\r]"
+_NUMBER = r"^[-+](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$"
+
+
+def write_table(frame: pl.DataFrame, path: FilePath) -> None:
+    """Write Parquet (.parquet), JSON records (.json), tab-separated text (.tsv) or else CSV."""
+    suffix = Path(path).suffix.lower()
+    with replacing(path) as file:
+        if suffix == ".parquet":
+            frame.write_parquet(file)
+        elif suffix == ".json":
+            frame.write_json(file)
+        else:
+            _inert_frame(frame).write_csv(file, separator="\t" if suffix == ".tsv" else ",")
+
+
+def _inert_frame(frame: pl.DataFrame) -> pl.DataFrame:
+    names = unique_names(_inert(pl.Series(frame.columns, dtype=pl.String)).to_list())
+    columns = map(_inert, frame.get_columns())
+    return pl.DataFrame(dict(zip(names, columns, strict=True)))
+
+
+def _inert(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.Duration:  # CSV has no spelling of its own for these
+        return column.alias("").dt.to_string("iso")
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return column
+    text = column.alias("").cast(pl.String)
+    return text.zip_with(text.str.contains(_NUMBER), text.str.replace(_FORMULA, "'$0"))
