@@ -37,6 +37,9 @@ class Backend(Protocol):
     name: str
     xp: ModuleType
 
+    def describe(self) -> str:
+        """What it runs on, in a few words."""
+
     def to_host(self, array: Array) -> np.ndarray:
         """The array in main memory."""
 

@@ -14,6 +14,9 @@ class NumpyBackend:
     name = "numpy"
     xp: ModuleType = np
 
+    def describe(self) -> str:
+        return f"NumPy {np.__version__}"
+
     def to_host(self, array: Array) -> np.ndarray:
         return np.asarray(array)
 

@@ -1,0 +1,166 @@
+"""All pairs, by register tiles: six rows of `a` against one vector of rows of `b`.
+
+For "absolute" the tile adds min(x, y) in fixed point, since |x - y| = x + y - 2 min(x, y): two
+instructions instead of three, and integer sums are exact.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+
+from ..backend import CANCELLATION, Term
+from .threads import spread
+from .vectors import TILE_BYTES, aligned, as_floats, load, lowest, magnitude, minimum, splat, store
+
+_ROWS = 6
+_BAND = 192  # rows of `a` that share one pass over `b`; whole tiles both ways
+_ONE = 1 << 30
+
+# Past so many columns, 32 bits could miss the promised precision.
+_NARROW: dict[Term, tuple[type[np.number], int]] = {
+    "absolute": (np.int32, 2048),
+    "squared": (np.float32, 2048),
+    "capped": (np.float32, 64),
+}
+_MIRROR_FROM = 512  # bytes in a row from which copying a result is cheaper than computing it
+
+
+class Packed(NamedTuple):
+    rows: np.ndarray  # as given
+    panels: np.ndarray  # panel x column x row in the panel; the last row fills the last panel
+    sizes: np.ndarray  # per row: the sum in fixed point, else the sum of squares
+
+
+def pairwise(
+    a: np.ndarray,
+    b: np.ndarray | None,
+    term: Term,
+    caps: np.ndarray | None,
+    dtype: type[np.floating],
+) -> np.ndarray:
+    narrow, most_columns = _NARROW[term]
+    working = narrow if dtype == np.float32 and a.shape[1] <= most_columns else np.float64
+    itemsize = np.dtype(working).itemsize
+    lanes = TILE_BYTES // itemsize
+    left, right = _packed(a, _ROWS, working), _packed(a if b is None else b, lanes, working)
+    out = aligned((len(left.rows), len(right.rows)), dtype)
+    limits = np.zeros(a.shape[1], working) if caps is None else caps.astype(working)
+    mirror = b is None and a.shape[1] * itemsize >= _MIRROR_FROM
+    kernel = _kernel("overlap" if working is np.int32 else term, lanes, itemsize == 4)
+
+    def task(start: int, stop: int) -> None:
+        for band in range(start, stop):
+            kernel(left, right, limits, out, band * _BAND, mirror)
+
+    spread(task, -(-len(a) // _BAND), _BAND * right.rows.size)
+    return out
+
+
+def _packed(rows: np.ndarray, width: int, working: type[np.number]) -> Packed:
+    count = -(-len(rows) // width)
+    panels = aligned((count, rows.shape[1], width), working)
+    rows = rows.view()
+    rows.flags.writeable = False  # one compiled kernel then serves both kinds of array
+    packed = Packed(rows, panels, np.empty(count * width, working))
+    fixed_point = working is np.int32
+    spread(lambda *span: _pack(packed, fixed_point, *span), count, 32 * width * rows.shape[1])
+    return packed
+
+
+@njit(nogil=True, cache=True)
+def _pack(packed: Packed, fixed_point: bool, start: int, stop: int) -> None:
+    rows, panels, sizes = packed
+    width = panels.shape[2]
+    for panel in range(start, stop):
+        first = panel * width
+        for lane in range(width):
+            sizes[first + lane] = 0
+        for column in range(rows.shape[1]):
+            for lane in range(width):
+                value = rows[min(first + lane, len(rows) - 1), column]
+                value = np.rint(value * _ONE) if fixed_point else value
+                panels[panel, column, lane] = value
+                sizes[first + lane] += value if fixed_point else value * value
+
+
+@cache
+def _kernel(term: str, lanes: int, narrow: bool) -> Callable[..., None]:
+    """The kernel for one term. Numba drops the branches on these constants before typing."""
+    overlap, squared, capped = term == "overlap", term == "squared", term == "capped"
+    refine = squared and narrow
+
+    @njit(nogil=True, cache=True)
+    def band(
+        a: Packed, b: Packed, caps: np.ndarray, out: np.ndarray, top: int, mirror: bool
+    ) -> None:
+        n_rows, n_others = out.shape
+        n_columns = len(caps)
+        bottom = min(top + _BAND, n_rows)
+        a_panels, a_sizes, b_panels, b_sizes = a.panels, a.sizes, b.panels, b.sizes
+        edge = np.empty(lanes, out.dtype)
+
+        def term_of(x: Any, y: Any, cap: Any) -> Any:
+            if overlap:
+                return minimum(splat(x, y), y)
+            gap = splat(x, y) - y
+            if squared:
+                return gap * gap
+            if capped:
+                return minimum(magnitude(gap), cap)
+            return magnitude(gap)
+
+        def finish(sums: Any, row: int, left: int, sizes: Any) -> None:
+            if overlap:
+                exact = as_floats(splat(a_sizes[row], sums) + sizes - sums - sums)
+                result = exact * splat(1 / _ONE, exact)
+            else:
+                result = sums
+            if row < n_rows and left + lanes <= n_others:
+                store(out, row * n_others + left, result)
+            elif row < n_rows:
+                store(edge, 0, result)
+                for lane in range(n_others - left):
+                    out[row, left + lane] = edge[lane]
+
+        for left in range(top if mirror else 0, n_others, lanes):
+            right = min(left + lanes, n_others)
+            sizes = load(b_sizes, left, lanes)
+            for row in range(top, bottom, _ROWS):
+                panel = np.uintp(row // _ROWS)
+                s0 = s1 = s2 = s3 = s4 = s5 = splat(0, sizes)
+                for column in range(n_columns):
+                    y = load(b_panels, left * n_columns + column * lanes, lanes)
+                    cap = splat(caps[column], y)
+                    s0 = s0 + term_of(a_panels[panel, column, 0], y, cap)
+                    s1 = s1 + term_of(a_panels[panel, column, 1], y, cap)
+                    s2 = s2 + term_of(a_panels[panel, column, 2], y, cap)
+                    s3 = s3 + term_of(a_panels[panel, column, 3], y, cap)
+                    s4 = s4 + term_of(a_panels[panel, column, 4], y, cap)
+                    s5 = s5 + term_of(a_panels[panel, column, 5], y, cap)
+                tile = (s0, s1, s2, s3, s4, s5)
+                for step in range(_ROWS):
+                    finish(tile[step], row + step, left, sizes)
+                    if refine and row + step < n_rows:
+                        both = splat(a_sizes[row + step], sizes) + sizes
+                        if lowest(tile[step] - both * splat(2 * CANCELLATION, both)) < 0:
+                            _refine(a, b, out, row + step, left, right)
+            if mirror and left >= bottom:
+                for other in range(np.uintp(left), np.uintp(right)):
+                    for row in range(np.uintp(top), np.uintp(bottom)):
+                        out[other, row] = out[row, other]
+
+    return band
+
+
+@njit(nogil=True, cache=True)
+def _refine(a: Packed, b: Packed, out: np.ndarray, row: int, left: int, right: int) -> None:
+    """Redo in float64 the squares of rows so alike that float32 lost their difference."""
+    for other in range(left, right):
+        if 0 < out[row, other] < CANCELLATION * (a.sizes[row] + b.sizes[other]):
+            total = 0.0
+            for column in range(a.rows.shape[1]):
+                total += (a.rows[row, column] - b.rows[other, column]) ** 2
+            out[row, other] = total

@@ -1,0 +1,159 @@
+"""SIMD vectors as values in Numba code.
+
+Numba's loops do not vectorise across a register tile, so kernels name their vectors. LLVM splits
+a wide vector over as many registers as it takes, on any processor. Arrays are C-contiguous and
+indexed flat, without bounds checks.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
+from numba.extending import intrinsic, models, overload, register_model
+
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+TILE_BYTES = 256 if "+avx512f" in _FEATURES else 64
+"""The width of a vector of which six, and their operands, fit the registers."""
+
+_CACHE_LINE = 64
+_INDEX = ir.IntType(32)
+
+
+def aligned(shape: tuple[int, ...], dtype: type[np.number]) -> np.ndarray:
+    """An empty array that starts a cache line: a load across two lines costs twice as much."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    memory = np.empty(size + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + size].view(dtype).reshape(shape)
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: Any, lanes: int) -> None:
+        self.dtype, self.lanes = dtype, lanes
+        super().__init__(f"Vector({dtype}, {lanes})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any, vector: Vector) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    pointer = context.get_value_type(vector).as_pointer()
+    return builder.bitcast(builder.gep(array.data, [values[1]]), pointer)
+
+
+def _splat(builder: Any, scalar: Any, lanes: int) -> Any:
+    empty = ir.VectorType(scalar.type, lanes)(ir.Undefined)
+    first = builder.insert_element(empty, scalar, _INDEX(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(_INDEX, lanes)(None))
+
+
+def _minimum(builder: Any, dtype: Any, x: Any, y: Any) -> Any:
+    if isinstance(dtype, types.Float):
+        return builder.select(builder.fcmp_ordered("<", x, y), x, y)
+    return builder.select(builder.icmp_unsigned("<", x, y), x, y)  # integers are never negative
+
+
+@intrinsic(prefer_literal=True)
+def load(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
+    vector = Vector(array.dtype, lanes.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values, vector), align=1)
+
+    return vector(array, types.intp, lanes), emit
+
+
+@intrinsic
+def store(typing: Any, array: Any, start: Any, vector: Any) -> Any:
+    """Write the vector, narrowed to the array's floating-point type."""
+    stored = Vector(array.dtype, vector.lanes)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        value = values[2]
+        if vector != stored:
+            value = builder.fptrunc(value, context.get_value_type(stored))
+        builder.store(value, _address(context, builder, signature, values, stored), align=1)
+
+    return types.none(array, types.intp, vector), emit
+
+
+@intrinsic
+def splat(typing: Any, scalar: Any, like: Any) -> Any:
+    """A vector of the type of `like`, with the scalar in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _splat(builder, values[0], like.lanes)
+
+    return like(like.dtype, like), emit
+
+
+@intrinsic
+def as_floats(typing: Any, vector: Any) -> Any:
+    if isinstance(vector.dtype, types.Float):
+        return vector(vector), lambda context, builder, signature, values: values[0]
+    floats = Vector(types.float32, vector.lanes)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.sitofp(values[0], context.get_value_type(floats))
+
+    return floats(vector), emit
+
+
+@intrinsic
+def minimum(typing: Any, x: Any, y: Any) -> Any:
+    return x(x, x), lambda context, builder, signature, values: _minimum(builder, x.dtype, *values)
+
+
+@intrinsic
+def lowest(typing: Any, vector: Any) -> Any:
+    """The least of the lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        rest = values[0]
+        while half := rest.type.count // 2:
+            picks = (ir.VectorType(_INDEX, half)(list(range(at, at + half))) for at in (0, half))
+            halves = [builder.shuffle_vector(rest, rest, pick) for pick in picks]
+            rest = _minimum(builder, vector.dtype, *halves)
+        return builder.extract_element(rest, _INDEX(0))
+
+    return vector.dtype(vector), emit
+
+
+@intrinsic
+def magnitude(typing: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind, name = values[0].type, f"llvm.fabs.v{vector.lanes}f{vector.dtype.bitwidth}"
+        fabs = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), name)
+        return builder.call(fabs, values)
+
+    return vector(vector), emit
+
+
+def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
+    @intrinsic
+    def apply(typing: Any, x: Any, y: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            if isinstance(x.dtype, types.Float):
+                return getattr(builder, f"f{instruction}")(*values, flags=["contract"])
+            return getattr(builder, instruction)(*values)
+
+        return x(x, x), emit
+
+    @overload(operation, strict=False)
+    def on_vectors(x: Any, y: Any) -> Any:
+        return (lambda x, y: apply(x, y)) if isinstance(x, Vector) else None
+
+
+_define(operator.add, "add")
+_define(operator.sub, "sub")
+_define(operator.mul, "mul")
