@@ -74,7 +74,8 @@ class Distinct:
         tally = coded.value_counts()
         cells, counts = (tally.drop_nulls() if coded.has_nulls() else tally).get_columns()
         self._coded, self._cells = coded, cells
-        self.values = cells.cast(pl.String).str.strip_chars()
+        self.untrimmed = cells.cast(pl.String)
+        self.values = self.untrimmed.str.strip_chars()
         self.counts = counts.to_numpy().astype(np.int64)
 
     def without(self, unwanted: np.ndarray) -> tuple[pl.Series, np.ndarray]:

@@ -1,9 +1,194 @@
 """Reading a table from a file."""
 
+import codecs
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import IO, TextIO
+
+import numpy as np
 import polars as pl
 
+from mastaba.clustering.errors import InputError, notify
 from mastaba.clustering.files import FilePath
+from mastaba.clustering.tables.layout import find_layout
+from mastaba.clustering.tables.lossless import typed_columns
+from mastaba.clustering.tables.names import default_names, unique_names
+from mastaba.clustering.tables.splitting import split_blocks
+
+HEAD_LINES = 60
+_SAVE_AS = "save the table as CSV or Parquet"
+_ENCODING = "name its encoding with --encoding (encoding=), such as cp1252 or utf-16"
+_OTHER_FORMATS = {
+    **dict.fromkeys((".xls", ".xlsx", ".xlsm", ".xlsb", ".ods"), "Excel and other spreadsheet"),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "JSON"),
+    ".arff": "ARFF",
+}
 
 
-def read_table(path: FilePath) -> pl.DataFrame:
-    return pl.read_csv(str(path), infer_schema_length=None, null_values=["NA", "?"], glob=False)
+def read_table(
+    path: FilePath,
+    *,
+    separator: str | None = None,
+    header: bool | None = None,
+    quote: str = '"',
+    encoding: str | None = None,
+) -> pl.DataFrame:
+    """Read CSV or one of its relatives (plain, gzipped or zipped), or Parquet.
+
+    The separator and the header are found unless given. `quote=""` reads quotes as plain text.
+    The encoding is UTF-8 unless given. Columns of numbers become Int64 or Float64, all others
+    stay text, and missing marks become null. See docs/tables.md.
+    """
+    separator = "\t" if separator in ("tab", "\\t") else separator
+    for option, value in ("separator", separator), ("quote", quote or None):
+        if value is not None and not re.fullmatch(r"[\t -~]", value):
+            raise InputError(f"the {option} must be one ASCII character, not {value!r}")
+    if separator == quote or quote == " ":
+        raise InputError("the quote must be neither the separator nor a space")
+    try:
+        file = _locate(path)
+        with _open_bytes(file) as stream:
+            is_parquet = stream.read(4) == b"PAR1" and _ends_like_parquet(stream)
+            if is_parquet:
+                stream.seek(0)
+                frame, notices = pl.read_parquet(stream), []
+        if not is_parquet:
+            frame, notices = _read_text(file, separator, header, quote, encoding)
+        if frame.is_empty():
+            raise InputError("the table has no rows of data")
+    except UnicodeError as error:
+        cause = f"the file is binary or is not {encoding or 'UTF-8'} text; if text, {_ENCODING}"
+        raise InputError(f"{path}: {cause}") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (OSError, EOFError, zipfile.BadZipFile, zlib.error, pl.exceptions.PolarsError) as error:
+        cause = getattr(error, "strerror", None) or f"the file is damaged ({error})"
+        raise InputError(f"{path}: {' '.join(cause.split())}") from error
+    for notice in filter(None, notices):
+        notify(f"{path}: {notice}")
+    return frame
+
+
+def _ends_like_parquet(stream: IO[bytes]) -> bool:
+    """PAR1 could also be the name of a first column."""
+    return not stream.read(4).decode("latin-1").strip().isprintable()
+
+
+def _locate(path: FilePath) -> Path:
+    file = Path(path).expanduser()
+    if str(path) == "-" or file.is_fifo() or file.is_char_device():
+        raise InputError("standard input and pipes cannot be read; save the table to a file")
+    if re.match(r"\w\w+://", str(path)):
+        raise InputError("addresses are not fetched; download the file first")
+    return file
+
+
+@contextmanager
+def _open_bytes(file: Path) -> Iterator[IO[bytes]]:
+    with ExitStack() as stack:
+        stream: IO[bytes] = stack.enter_context(file.open("rb"))
+        magic = stream.read(4)
+        stream.seek(0)
+        _refuse_other_formats(file.name.removesuffix(".gz"))
+        if magic.startswith(b"\x1f\x8b"):
+            stream = stack.enter_context(gzip.open(stream))  # type: ignore[arg-type]
+        elif magic in (b"PK\x03\x04", b"PK\x05\x06"):
+            stream = stack.enter_context(_open_member(stack.enter_context(zipfile.ZipFile(stream))))
+        yield stream
+
+
+def _refuse_other_formats(name: str) -> None:
+    if format := _OTHER_FORMATS.get(Path(name).suffix.lower()):
+        raise InputError(f"{format} files cannot be read; {_SAVE_AS}")
+
+
+def _open_member(archive: zipfile.ZipFile) -> IO[bytes]:
+    names = [
+        name for name in archive.namelist() if not re.search(r"(^|/)(\.[^./]|__MACOSX)|/$", name)
+    ]
+    if "xl/workbook.xml" in names:
+        _refuse_other_formats("workbook.xlsx")
+    tables = [
+        name for name in names if name.lower().endswith((".csv", ".tsv", ".parquet"))
+    ] or names
+    if len(tables) != 1:
+        raise InputError(f"the archive holds {len(tables)} files; unpack the table that you want")
+    _refuse_other_formats(tables[0])
+    try:
+        return archive.open(tables[0])
+    except RuntimeError as error:  # a password, or an unknown compression
+        raise InputError(f"unpack the archive first: {error}") from error
+
+
+@contextmanager
+def _open_text(file: Path, encoding: str | None) -> Iterator[TextIO]:
+    with _open_bytes(file) as stream:
+        try:
+            name = codecs.lookup(encoding or "utf-8").name
+            text = io.TextIOWrapper(stream, "utf-8-sig" if name == "utf-8" else name)
+        except LookupError:
+            raise InputError(f"there is no text encoding {encoding!r}") from None
+        with text:
+            yield text
+
+
+def _read_text(
+    file: Path, separator: str | None, header: bool | None, quote: str, encoding: str | None
+) -> tuple[pl.DataFrame, list[str]]:
+    with _open_text(file, encoding) as stream:
+        head = stream.readlines(1 << 14)[:HEAD_LINES]
+        head += islice(
+            stream, max(0, (HEAD_LINES if len("".join(head)) < 1 << 15 else 8) - len(head))
+        )
+    if any("\0" in line for line in head):
+        raise UnicodeError
+    if any(line.lower().startswith("@relation") for line in head):
+        _refuse_other_formats("table.arff")
+    layout = find_layout(head, separator, header, quote)
+    empty: list[np.ndarray] = []
+
+    def read() -> Iterator[pl.DataFrame]:
+        empty.clear()
+        with _open_text(file, encoding) as stream:
+            for block in split_blocks(stream, layout):
+                if block.height:
+                    empty.append(_empty_rows(block))
+                    yield block
+
+    columns = typed_columns(read, layout.decimal)
+    if not columns:
+        return pl.DataFrame(), []
+    typed_names = layout.names or [""] * layout.width
+    names = unique_names(layout.names) if layout.names else default_names(layout.width)
+    while (
+        len(columns) > 1
+        and not typed_names[len(columns) - 1]
+        and columns[-1].null_count() == len(columns[-1])
+    ):
+        columns.pop()  # left by a separator at the end of each row
+    frame = pl.DataFrame(dict(zip(names, columns, strict=False)))
+    is_empty = np.concatenate(empty)
+    end = int(np.flatnonzero(~is_empty).max(initial=-1)) + 1
+    frame, within = frame.head(end), is_empty[:end]
+    if layout.width == 1 or not within.any():  # in one column, an empty line is a missing value
+        return frame, [layout.notice]
+    return frame.filter(~within), [
+        layout.notice,
+        f"rows with no cell filled were left out ({within.sum():,})",
+    ]
+
+
+def _empty_rows(block: pl.DataFrame) -> np.ndarray:
+    empty = np.ones(block.height, dtype=bool)
+    for column in block:
+        empty &= column.str.strip_chars().eq("").fill_null(True).to_numpy()
+        if not empty.any():
+            break
+    return empty
