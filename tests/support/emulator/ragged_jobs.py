@@ -1,0 +1,69 @@
+"""Launches every kernel at ragged sizes. It is a program, for a sanitizer to be preloaded into.
+
+Arguments: the jobs to run, then optionally a piece of kernel source and a fault to replace it.
+"""
+
+import sys
+from itertools import product
+
+import numpy as np
+
+from mastaba.gpu_kernels.cuda.kernels import SLAB_WIDTHS
+from mastaba.gpu_kernels.cuda.primitives import CudaBackend
+
+from . import cupy
+
+rng = np.random.default_rng(0)
+
+
+def coded_rows(n_rows, classes, dtype):
+    codes = rng.integers(classes, size=(n_rows, len(classes))).astype(dtype)
+    codes[-1] = np.subtract(classes, 1)
+    return cupy.asarray(codes), cupy.asarray(np.cumsum([0, *classes[:-1]]), np.int32)
+
+
+def random_labels(least, n_clusters, n_rows):
+    return cupy.asarray(rng.integers(least, n_clusters, n_rows), np.int32)
+
+
+def pairwise(backend):
+    rows = rng.random((131, 35)) / 35
+    rows[::2] = rows[0] * (1 + 1e-5 * rng.random((66, 35)))  # near-equal rows are redone
+    a, b, caps = map(cupy.asarray, (rows, rows[:3], np.full(35, 0.01)))
+    for dtype, term in product((np.float32, np.float64), ("squared", "absolute", "capped")):
+        for other in None, b:
+            backend.pairwise(a, other, term, caps if term == "capped" else None, dtype)
+
+
+def lookups(backend):
+    staged, too_large = [3, 200, 7], [250] * 17
+    for dtype, classes in product((np.uint8, np.uint16), (staged, too_large)):
+        codes, offsets = coded_rows(515, classes, dtype)
+        backend.lookup(codes, offsets, cupy.ones((sum(classes), 3)))
+        for n_leaders in [width - 1 for width in SLAB_WIDTHS[:-1]] + [SLAB_WIDTHS[-1] + 1]:
+            backend.nearest(codes, offsets, cupy.ones((sum(classes), n_leaders), np.int32))
+
+
+def tallies(backend):
+    n_rows, classes = 8195, [3, 2, 4]
+    for dtype, n_clusters in product((np.uint8, np.uint16), (2, 2100)):
+        before, after = (random_labels(least, n_clusters, n_rows) for least in (-1, 0))
+        counts = cupy.zeros((n_clusters, sum(classes)))
+        backend.move(counts, *coded_rows(n_rows, classes, dtype), cupy.ones(n_rows), before, after)
+        backend.sum_rows(cupy.ones((n_rows, 3)), after, n_clusters)
+
+
+def main(jobs, correct="", faulty=""):
+    class Module(cupy.RawModule):
+        def get_function(self, name):
+            print(name, flush=True)
+            self.code = self.code.replace(correct, faulty)
+            return super().get_function(name)
+
+    cupy.RawModule = Module
+    sys.modules["cupy"] = cupy
+    {"pairwise": pairwise, "lookups": lookups, "tallies": tallies}[jobs](CudaBackend())
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
