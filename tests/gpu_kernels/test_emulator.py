@@ -20,6 +20,7 @@ MISTAKES = {
     "device index into a host array": lambda xp, x: np.ones(3)[xp.arange(2)],
     "device number as an index": lambda xp, x: range(x.argmax()),
     "text": lambda xp, x: xp.asarray(np.array(["a"])),
+    "keyword that CuPy lacks": lambda xp, x: x.max(initial=0),
     "function that CuPy lacks": lambda xp, x: xp.errstate,
 }
 

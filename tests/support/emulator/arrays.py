@@ -97,6 +97,12 @@ def unwrap(argument, allow_host=False):
     return argument
 
 
+def unwrap_keywords(keywords):
+    if unknown := keywords.keys() & {"where", "initial", "stable"}:
+        raise TypeError(f"CuPy's functions do not take {unknown}")
+    return {name: unwrap(value) for name, value in keywords.items()}
+
+
 def operand(argument):
     if not isinstance(argument, ndarray | int | float | complex | np.generic):
         raise TypeError(f"Unsupported type {type(argument)}")
@@ -119,9 +125,8 @@ def on_device(function):
 
     def call(*arguments, **keywords):
         refuse_lists_of_numbers(function, arguments)
-        unwrapped = {name: unwrap(value) for name, value in keywords.items()}
         with np.errstate(all="ignore"):
-            return wrap(function(*unwrap(arguments), **unwrapped))
+            return wrap(function(*unwrap(arguments), **unwrap_keywords(keywords)))
 
     return call
 
@@ -131,11 +136,8 @@ class Ufunc:
         self.ufunc = ufunc
 
     def __call__(self, *inputs, **keywords):
-        if "where" in keywords:
-            raise TypeError("CuPy's elementwise functions take no `where`")
-        unwrapped = {name: unwrap(value) for name, value in keywords.items()}
         with np.errstate(all="ignore"):
-            return wrap(self.ufunc(*map(operand, inputs), **unwrapped))
+            return wrap(self.ufunc(*map(operand, inputs), **unwrap_keywords(keywords)))
 
     def __getattr__(self, method):
         supported = {
