@@ -69,7 +69,7 @@ class Distinct:
         coded = column.alias("cell")  # polars takes some names for patterns
         if coded.dtype == pl.Duration:
             coded = coded.dt.to_string("polars")
-        if coded.dtype not in (pl.Categorical, pl.Enum):
+        if not isinstance(coded.dtype, pl.Categorical | pl.Enum):
             coded = coded.cast(pl.String).cast(new_categorical())
         tally = coded.value_counts()
         cells, counts = (tally.drop_nulls() if coded.has_nulls() else tally).get_columns()

@@ -152,7 +152,8 @@ def _number_role(column: pl.Series) -> ColumnType:
             if present.n_unique() == len(present):
                 return ColumnType("id", note="named like an id, and all distinct")
             if is_code:
-                levels, _ = find_levels(*Distinct(present).without(np.zeros(0, dtype=bool)))
+                cells = Distinct(present)
+                levels, _ = find_levels(cells.values, cells.counts)
                 return ColumnType("nominal", levels, note="named like a code")
     return ColumnType("numeric")
 
@@ -168,9 +169,11 @@ def _type_of_text(column: pl.Series, kind: str, format: str) -> ColumnType:
                 return _number_role(pl.Series(column.name, read_numbers(column, found)[0]))
             return found
         if kind:
-            advice = "; give its spelling, as in 'date:%d/%m/%Y'" if kind == "date" else ""
+            wanted = f"{kind}:{format}" if format else kind
+            advice = "; give its spelling, as in 'date:%d/%m/%Y'" if wanted == "date" else ""
             raise InputError(
-                f"column {column.name!r} cannot be read as {kind}: it holds {values.max()!r}{advice}"
+                f"column {column.name!r} cannot be read as {wanted}:"
+                f" it holds {values.max()!r}{advice}"
             )
     if not kind and len(values) > max(1, counts.sum() / 2):
         if np.mean([len(value.split()) for value in probe(values)]) >= 6:

@@ -29,7 +29,8 @@ def as_frame(table: Any) -> pl.DataFrame:
     for one in series:
         if len(one) != len(series[0]):
             raise InputError(
-                f"column {one.name!r} has {len(one)} rows but {series[0].name!r} has {len(series[0])}"
+                f"column {one.name!r} has {len(one)} rows"
+                f" but {series[0].name!r} has {len(series[0])}"
             )
     if not len(series[0]):
         raise InputError("the table has no rows")

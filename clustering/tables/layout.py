@@ -4,18 +4,17 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from mastaba.clustering.errors import InputError
 from mastaba.clustering.tables.cells import NUMBER_GAPS
-from mastaba.clustering.tables.dates import day_format
-from mastaba.clustering.tables.numerals import decimal_mark, looks_like_clock, looks_like_number
+from mastaba.clustering.tables.headers import JUDGED_COLUMNS, Judge
+from mastaba.clustering.tables.numerals import decimal_mark, looks_like_number
 
 SEPARATORS = "\t;|^,"  # the comma comes last, as it may also be a decimal mark
-JUDGED_COLUMNS = 30
+_COMMA_NUMBER = re.compile(r"-?\d+(,\d+)?").fullmatch
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,10 @@ class _Row(NamedTuple):
         return len(self.cells) - self.cells.count("")
 
     @property
+    def variety(self) -> int:
+        return len(set(self.cells) - {""})
+
+    @property
     def is_comment(self) -> bool:
         return self.cells[0].startswith("#")
 
@@ -48,18 +51,19 @@ def dialect(separator: str, quote: str) -> dict[str, Any]:
 
 
 def find_layout(lines: list[str], separator: str | None, header: bool | None, quote: str) -> Layout:
-    if lines and (hint := re.match(r'"?sep=(.)"?\W*$', lines[0])):
+    if lines and (hint := re.match(r'"?sep=([\t -!#-~])"?\W*$', lines[0])):
         separator, lines = separator or hint[1], ["\n", *lines[1:]]
     separator = separator or _find_separator(lines, quote)
     rows = _split(lines, separator, quote)
     if not rows:
         raise InputError("the file is empty")
-    width = _usual_width(rows)[1] if _is_divided(rows) else 1
-    top, has_header, guessed = _find_top(rows, width, header)
+    has_single = any(len(row.cells) == 1 for row in rows)
+    width = 1 if has_single and not _is_divided(rows) else _usual_width(rows)[1]
+    top, has_header = _find_top(rows, width, header)
     body = [row.cells for row in rows[top + has_header :]]
     names, notice = rows[top].cells if has_header else None, ""
     if names is None:
-        if guessed:
+        if header is None:
             notice = (
                 "the first row looks like data, so the columns are named v1, v2, ...;"
                 " if it holds names, use --header (header=True)"
@@ -105,55 +109,55 @@ def _is_divided(rows: list[_Row]) -> bool:
 
 def _find_separator(lines: list[str], quote: str) -> str:
     text = "".join(lines)
-    body = [line.strip() for line in lines[1:] if line.strip()]
-    if "," not in lines[0] if lines else False:
-        numbers = [line for line in body if line not in NUMBER_GAPS]
-        if numbers and all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in numbers):
-            return ";"  # one column with decimal commas
-    splits = {mark: _split(lines, mark, quote) for mark in SEPARATORS if mark in text}
+    first, *body = [line.strip() for line in lines if line.strip()] or [""]
+    if "," not in first and all(line in NUMBER_GAPS or _COMMA_NUMBER(line) for line in body):
+        marks = SEPARATORS.removesuffix(",")  # one column with decimal commas
+    else:
+        marks = SEPARATORS
+    splits = {mark: _split(lines, mark, quote) for mark in marks if mark in text}
     scores = {mark: _usual_width(rows)[0] for mark, rows in splits.items() if _is_divided(rows)}
     if scores:
         return max(scores, key=scores.__getitem__)
     words = [line.split() for line in body]
-    spaced = words and all(len(row) == len(lines[0].split()) > 1 for row in words)
-    if spaced and any(all(looks_like_number(row[i]) for row in words) for i in (0, -1)):
+    spaced = words and all(len(row) == len(first.split()) > 1 for row in words)
+    if spaced and any(all(map(looks_like_number, column)) for column in zip(*words, strict=True)):
         return " "
-    return next((mark for mark in SEPARATORS if mark not in text), "\x1f")
+    return "\x1f"  # one column: no cell holds this
 
 
-def _find_top(rows: list[_Row], width: int, header: bool | None) -> tuple[int, bool, bool]:
-    """The table's first row, whether that is a header, and whether this had to be guessed."""
+def _find_top(rows: list[_Row], width: int, header: bool | None) -> tuple[int, bool]:
+    """The table's first row, and whether it is a header. Rows above it are titles and details."""
     fitting = [i for i, row in enumerate(rows) if len(row.cells) == width]
     while len(fitting) > 1 and rows[fitting[0]].cells[0].startswith("# "):
         del fitting[0]
-    if not fitting:
-        return 0, header is not False, False
+
+    def judge(top: int) -> Judge:
+        return Judge([rows[i].cells for i in fitting if i > top])
+
     fullest = max(rows[i].filled for i in fitting)
-    dense = next(i for i in fitting if 2 * rows[i].filled > fullest)
-    judge = _Judge([rows[i].cells for i in fitting if i > dense])
-    if header is not False:
-        top = dense
-        # Of several rows of words above the numbers, group names and details come first.
-        for i in range(dense + 1, len(rows) - 1):
-            above, row = rows[i - 1], rows[i]
-            if not judge.is_all_words(row.cells):
-                break
-            if row.start > above.end or len(set(row.cells) - {""}) > len(set(above.cells) - {""}):
-                top = i
-        verdict = _Judge([rows[i].cells for i in fitting if i > top]).is_header(rows[top].cells)
-        if verdict:
-            return top, True, False
-        # A row of names right above, but of another length, must not pass for a title.
-        first = fitting[0]
-        while first and _adjoins(rows[first - 1], rows[first]):
-            first -= 1
-        if first < fitting[0]:
-            return first, True, False
-        if verdict is None or (header and rows[first].filled < 2 < width):
-            return top, True, False
-        if header or judge.is_header(rows[first].cells) and rows[first].filled * 2 >= width:
-            return first, True, False
-    return fitting[0], False, header is None
+    top = next(i for i in fitting if 2 * rows[i].filled > fullest)
+    # Of several rows of words above the numbers, details and group names come first.
+    body = judge(top)
+    for i in range(top + 1, len(rows) - 1):
+        above, row = rows[i - 1], rows[i]
+        if not body.is_all_words(row.cells):
+            break
+        if i in fitting and (row.start > above.end or row.variety > above.variety):
+            top = i
+    verdict = judge(top).is_header(rows[top].cells)
+    if verdict and header is not False:
+        return top, True
+    # Names or data right above must not pass for a title just because their length differs.
+    first = fitting[0]
+    while first and _adjoins(rows[first - 1], rows[first]):
+        first -= 1
+    if header is False:
+        return first, False
+    if first < fitting[0]:
+        return first, header or judge(first).is_header(rows[first].cells) is not False
+    if verdict is None or (header and rows[first].filled < 2 < width):
+        return top, True
+    return first, header or (first < top and bool(judge(first).is_header(rows[first].cells)))
 
 
 def _adjoins(above: _Row, row: _Row) -> bool:
@@ -173,75 +177,3 @@ def _is_quoted(body: list[list[str]], mark: str) -> bool:
         all(len(cell) > 2 and cell[0] == cell[-1] == mark for cell in column)
         for column in zip(*body, strict=False)
     )
-
-
-def _shape(cell: str) -> str:
-    if cell in NUMBER_GAPS:
-        return "gap"
-    if looks_like_number(cell):
-        return "number"
-    return "date" if day_format(cell) or looks_like_clock(cell) else "word"
-
-
-class _Judge:
-    """Tells names from data by comparing a row with the rows below it."""
-
-    def __init__(self, rows: list[list[str]]) -> None:
-        self.columns = list(zip(*(row[:JUDGED_COLUMNS] for row in rows), strict=True))
-        tallies = (Counter(map(_shape, column[-20:])) for column in self.columns)
-        self.shapes = [
-            max(("number", "date", "word"), key=t.__getitem__) if t.total() > t["gap"] else "gap"
-            for t in tallies
-        ]
-
-    def _misfits(self, row: list[str]) -> list[bool]:
-        """For each column of numbers or dates, whether the row has something else there."""
-        pairs = zip(map(_shape, row), self.shapes, strict=False)
-        return [
-            own != usual for own, usual in pairs if usual in ("number", "date") and own != "gap"
-        ]
-
-    def is_all_words(self, row: list[str]) -> bool:
-        misfits = self._misfits(row)
-        return bool(misfits) and all(misfits)
-
-    def is_header(self, row: list[str]) -> bool | None:
-        """None if nothing speaks for or against."""
-        if not self.columns:
-            return None
-        misfits = self._misfits(row)
-        places = [i for i, shape in enumerate(self.shapes) if shape == _shape(row[i]) == "number"]
-        labels = _floats([row[i] for i in places])
-        below = [_floats(cells) for cells in zip(*(self.columns[i] for i in places), strict=True)]
-        if any(misfits) and (2 * sum(misfits) >= len(misfits) or labels == sorted(set(labels))):
-            return True
-        if _is_series(labels) and sum(map(_is_series, below)) <= len(below) / 10:
-            return True
-        corner = self.columns[0]
-        if (
-            not row[0]
-            and all(row[1:])
-            and len(set(corner) - {""}) == len(corner)
-            and _is_rising(labels)
-        ):
-            return True  # the blank corner above row names
-        repeats = sum(
-            cell in column for cell, column in zip(row, self.columns, strict=False) if cell
-        )
-        return False if misfits or 2 * repeats >= len(self.columns) else None
-
-
-def _floats(cells: "list[str] | tuple[str, ...]") -> list[float]:
-    return [float(cell) for cell in cells if re.fullmatch(r"-?\d+(\.\d+)?", cell)]
-
-
-def _is_rising(numbers: list[float]) -> bool:
-    return bool(numbers) and all(a < b for a, b in pairwise(numbers)) and numbers[0] in (0, 1)
-
-
-def _is_series(numbers: list[float]) -> bool:
-    """Whether numbers could name columns: years, or even steps such as 0, 1, 2 or wavelengths."""
-    if numbers and all(1800 <= number <= 2100 and number.is_integer() for number in numbers):
-        return len(set(numbers)) == len(numbers)
-    steps = {round(b - a, 6) for a, b in pairwise(numbers)}
-    return len(steps) == 1 and steps != {0} and len(numbers) >= (3 if numbers[0] == 0 else 5)

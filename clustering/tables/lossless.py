@@ -18,68 +18,83 @@ _PLAIN = r"^[-+]?(?:[0-9.,]+(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity))$"
 _PADDED = r"^[-+]?0[0-9]+$"
 
 
-def typed_columns(read: Callable[[], Iterator[pl.DataFrame]], decimal: str) -> list[pl.Series]:
-    """Type each block as it comes, so that the whole text is never in memory.
+def typed_columns(
+    read: Callable[[dict[str, str]], Iterator[pl.DataFrame]], decimal: str
+) -> list[pl.Series]:
+    """Type each block of `read(numeric)` as it comes, so that the text is never all in memory.
 
     If numbers turn out to be text after the first block, the blocks are read once more.
     """
-    text: dict[int, pl.DataType] = {}
-    while True:
-        parts: list[list[pl.Series]] = []
+    text: dict[str, pl.DataType] = {}
+    numeric: dict[str, str] = {}
+    stale = True
+    while stale:
+        parts: dict[str, list[pl.Series]] = {}
         stale = False
-        for block in read():
-            columns = block.get_columns()
-            hopeful = [i for i in range(len(columns)) if i not in text]
-            found = _numbers([columns[i] for i in hopeful], decimal)
-            for i, numbers in zip(hopeful, found, strict=True):
-                if numbers is None:
-                    repeated = 2 * columns[i].n_unique() <= block.height
-                    text[i] = new_categorical() if repeated else pl.String()
-                    stale |= bool(parts)
+        for block in read(numeric):
+            hopeful = [column for column in block.get_columns() if column.name not in text]
+            for column, floats in zip(hopeful, _floats(hopeful, decimal, numeric), strict=True):
+                if (numbers := _exact(floats)) is not None:
+                    parts.setdefault(column.name, []).append(numbers)
                 else:
-                    columns[i] = numbers
-            parts.append([c.cast(text[i]) if i in text else c for i, c in enumerate(columns)])
-        if not stale:
-            break
-    joined = [_join(pieces) for pieces in zip(*parts, strict=True)]
-    return [_finish(c, decimal) if i in text else c for i, c in enumerate(joined)]
+                    repeated = 2 * column.n_unique() <= len(column)
+                    text[column.name] = new_categorical() if repeated else pl.String()
+                    numeric.pop(column.name, None)
+                    stale |= column.name in parts
+            if text and not stale:
+                for column in block.select(pl.col(name).cast(text[name]) for name in text):
+                    parts.setdefault(column.name, []).append(column)
+    columns = (_join(parts.pop(name)) for name in sorted(parts, key=lambda name: int(name[1:])))
+    return [_finish(column, decimal) if column.name in text else column for column in columns]
 
 
-def _numbers(columns: list[pl.Series], decimal: str) -> list[pl.Series | None]:
-    """Each column as numbers, or None if it needs a closer look.
+def _floats(
+    columns: list[pl.Series], decimal: str, numeric: dict[str, str]
+) -> list[pl.Series | None]:
+    """Each column as Float64, noted in `numeric` with its missing mark; None if it is not plain.
 
-    The columns are laid end to end, so that thousands of them cost no more than one.
+    The columns are laid end to end, so that thousands of them cost little more than one.
     """
-    if not columns:
-        return []
-    rows = len(columns[0])
-    cell = pl.first()
-    if decimal == ",":  # a point may then mark thousands
-        cell = cell.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
-    if any(text[:1] == " " for column in columns[:30] for text in column[:2] if text):
-        cell = cell.str.strip_chars()
-    cells = pl.concat(columns).to_frame()
-    number = cell.cast(pl.Float64, strict=False)
-    numbers, zero = cells.select(number=number, zero=cell.str.starts_with("0")).get_columns()
-    values = numbers.to_numpy()
-    doubtful = np.abs(values) >= numerals.LARGEST_EXACT
-    text = cells.select(cell).to_series()
-    gaps = np.flatnonzero(np.isnan(values))
-    doubtful[gaps] = ~is_among(text.gather(gaps).fill_null(""), NUMBER_GAPS)
-    zeros = zero.arg_true().to_numpy()
-    zeros = zeros[values[zeros] == np.floor(values[zeros])]
-    doubtful[zeros] |= text.gather(zeros).str.contains(_PADDED).to_numpy()
-    fractional = (values > np.floor(values)).reshape(-1, rows).any(axis=1)
-    numbers = numbers.fill_nan(None)
-    return [
-        None if doubt else numbers.slice(i * rows, rows).cast(pl.Float64 if part else pl.Int64)
-        for i, (doubt, part) in enumerate(zip(doubtful.reshape(-1, rows).any(axis=1), fractional))
-    ]
+    if not columns or columns[0].dtype == pl.Float64:
+        return list(columns)
+    rows, cells = len(columns[0]), pl.concat(columns).str.strip_chars()
+    if decimal == ",":  # a point may then mark thousands, which takes a closer look
+        cells = cells.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
+    numbers = cells.cast(pl.Float64, strict=False)
+    doubtful = np.zeros(len(cells), dtype=bool)
+    zeros = cells.str.starts_with("0").arg_true().to_numpy()
+    doubtful[zeros] = cells.gather(zeros).str.contains(_PADDED).to_numpy()
+    gaps = (numbers.is_null() & cells.is_not_null()).arg_true().to_numpy()
+    doubtful[gaps] = ~is_among(cells.gather(gaps), NUMBER_GAPS)
+    first_gaps = np.searchsorted(gaps, rows * np.arange(len(columns) + 1))
+    found: list[pl.Series | None] = [None] * len(columns)
+    for i in np.flatnonzero(~doubtful.reshape(-1, rows).any(axis=1)).tolist():
+        name = columns[i].name
+        found[i] = numbers.slice(i * rows, rows).alias(name)
+        has_gap = first_gaps[i] < first_gaps[i + 1]
+        numeric[name] = cells[int(gaps[first_gaps[i]])] if has_gap else numeric.get(name, "")
+    return found
 
 
-def _join(pieces: tuple[pl.Series, ...]) -> pl.Series:
+def _exact(floats: pl.Series | None) -> pl.Series | None:
+    """Whole numbers as Int64, and NaN as null. None if digits may have been lost."""
+    if floats is None:
+        return None
+    values = floats.to_numpy()
+    large = values[np.abs(values) >= numerals.LARGEST_EXACT]
+    return None if np.isfinite(large).any() else _narrow(floats, values)
+
+
+def _narrow(floats: pl.Series, values: np.ndarray) -> pl.Series:
+    if not ((values > np.floor(values)) | (np.abs(values) > numerals.LARGEST_EXACT)).any():
+        return floats.cast(pl.Int64, strict=False)
+    has_nan = np.count_nonzero(np.isnan(values)) > floats.null_count()
+    return floats.fill_nan(None) if has_nan else floats
+
+
+def _join(pieces: list[pl.Series]) -> pl.Series:
     if any(piece.dtype == pl.Float64 for piece in pieces):
-        pieces = tuple(piece.cast(pl.Float64) for piece in pieces)
+        pieces = [piece.cast(pl.Float64) for piece in pieces]
     return pl.concat(pieces) if len(pieces) > 1 else pieces[0]
 
 
@@ -97,28 +112,26 @@ def _finish(column: pl.Series, decimal: str) -> pl.Series:
 
 
 def _clean(values: pl.Series, decimal: str) -> pl.Series:
+    """Trimmed values as numbers if they all are, else with nulls for the missing marks."""
     gaps = is_among(values, NUMBER_GAPS)
-    present = values.filter(~gaps)
-    if (
-        len(present)
-        and numerals.looks_like_number(present[0])
-        and present.str.contains(_PLAIN).all()
-    ):
-        commas = present.str.contains(",", literal=True).any()
-        mark = (numerals.decimal_mark(present) if commas or decimal else ".") or decimal
+    if not gaps.all() and (mark := _plain_mark(values.filter(~gaps), decimal)):
         numbers = numerals.parse_numbers(values, mark)
-        whole = present.filter(present.str.contains(r"^[-+]?[0-9]+$"))
-        exact = (
-            whole.cast(pl.Int64, strict=False).is_between(-(2**53), 2**53).fill_null(False).all()
-        )
-        if (
-            (mark == "," or not commas)
-            and exact
-            and not np.isnan(numbers[~gaps]).any()
-            and not whole.str.contains(_PADDED).any()
-        ):
-            large = (np.abs(numbers) > 2**53).any()
-            series = pl.Series(numbers, nan_to_null=True)
-            return series if large or (numbers > np.floor(numbers)).any() else series.cast(pl.Int64)
+        if not np.isnan(numbers[~gaps]).any():
+            return _narrow(pl.Series(numbers, nan_to_null=True), numbers)
     missing = is_missing(values)
     return values.set(pl.Series(missing), None) if missing.any() else values
+
+
+def _plain_mark(values: pl.Series, decimal: str) -> str:
+    """The decimal mark of values that are surely numbers and lose nothing as such, else ""."""
+    if not numerals.looks_like_number(values[0]) or not values.str.contains(_PLAIN).all():
+        return ""
+    whole = values.filter(values.str.contains(r"^[-+]?[0-9]+$"))
+    integers = whole.cast(pl.Int64, strict=False)
+    exact = integers.is_between(-numerals.LARGEST_EXACT, numerals.LARGEST_EXACT).fill_null(False)
+    if not exact.all() or whole.str.contains(_PADDED).any():
+        return ""
+    if (numerals.decimal_mark(values) or decimal) == ",":
+        return ","
+    commas = values.filter(values.str.contains(",", literal=True))
+    return "" if commas.str.contains(numerals.NUMBER["."]).any() else "."  # 1,234 is not sure

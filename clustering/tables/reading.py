@@ -17,7 +17,7 @@ import polars as pl
 
 from mastaba.clustering.errors import InputError, notify
 from mastaba.clustering.files import FilePath
-from mastaba.clustering.tables.layout import find_layout
+from mastaba.clustering.tables.layout import Layout, find_layout
 from mastaba.clustering.tables.lossless import typed_columns
 from mastaba.clustering.tables.names import default_names, unique_names
 from mastaba.clustering.tables.splitting import split_blocks
@@ -54,13 +54,12 @@ def read_table(
         raise InputError("the quote must be neither the separator nor a space")
     try:
         file = _locate(path)
-        with _open_bytes(file) as stream:
-            is_parquet = stream.read(4) == b"PAR1" and _ends_like_parquet(stream)
-            if is_parquet:
-                stream.seek(0)
-                frame, notices = pl.read_parquet(stream), []
-        if not is_parquet:
-            frame, notices = _read_text(file, separator, header, quote, encoding)
+        frame, notices = _read_parquet(file), []
+        if frame is None:
+            with _open_text(file, encoding) as stream:
+                layout = find_layout(_read_head(stream), separator, header, quote)
+            frame, notice = _read_text(file, encoding, layout)
+            notices = [layout.notice, notice]
         if frame.is_empty():
             raise InputError("the table has no rows of data")
     except UnicodeError as error:
@@ -76,9 +75,12 @@ def read_table(
     return frame
 
 
-def _ends_like_parquet(stream: IO[bytes]) -> bool:
-    """PAR1 could also be the name of a first column."""
-    return not stream.read(4).decode("latin-1").strip().isprintable()
+def _read_parquet(file: Path) -> pl.DataFrame | None:
+    with _open_bytes(file) as stream:
+        if not re.match(rb"PAR1[^ -~\t\r\n]", stream.read(5)):  # PAR1 is also a gene
+            return None
+        stream.seek(0)
+        return pl.read_parquet(stream)
 
 
 def _locate(path: FilePath) -> Path:
@@ -139,56 +141,47 @@ def _open_text(file: Path, encoding: str | None) -> Iterator[TextIO]:
             yield text
 
 
-def _read_text(
-    file: Path, separator: str | None, header: bool | None, quote: str, encoding: str | None
-) -> tuple[pl.DataFrame, list[str]]:
-    with _open_text(file, encoding) as stream:
-        head = stream.readlines(1 << 14)[:HEAD_LINES]
-        head += islice(
-            stream, max(0, (HEAD_LINES if len("".join(head)) < 1 << 15 else 8) - len(head))
-        )
+def _read_head(stream: TextIO) -> list[str]:
+    head = list(islice(stream, 10))
+    head += islice(stream, HEAD_LINES - 10 if len("".join(head[-1:])) < 10_000 else 0)
     if any("\0" in line for line in head):
         raise UnicodeError
     if any(line.lower().startswith("@relation") for line in head):
         _refuse_other_formats("table.arff")
-    layout = find_layout(head, separator, header, quote)
+    return head
+
+
+def _read_text(file: Path, encoding: str | None, layout: Layout) -> tuple[pl.DataFrame, str]:
+    """The table, and a notice if rows were left out."""
     empty: list[np.ndarray] = []
 
-    def read() -> Iterator[pl.DataFrame]:
+    def read(numeric: dict[str, str]) -> Iterator[pl.DataFrame]:
         empty.clear()
         with _open_text(file, encoding) as stream:
-            for block in split_blocks(stream, layout):
-                if block.height:
-                    empty.append(_empty_rows(block))
-                    yield block
+            for block in split_blocks(stream, layout, numeric):
+                empty.append(_empty_rows(block))
+                yield block
 
     columns = typed_columns(read, layout.decimal)
     if not columns:
-        return pl.DataFrame(), []
-    typed_names = layout.names or [""] * layout.width
-    names = unique_names(layout.names) if layout.names else default_names(layout.width)
-    while (
-        len(columns) > 1
-        and not typed_names[len(columns) - 1]
-        and columns[-1].null_count() == len(columns[-1])
-    ):
+        return pl.DataFrame(), ""
+    for name in reversed(layout.names or [""] * layout.width):
+        if name or len(columns) == 1 or columns[-1].count():
+            break
         columns.pop()  # left by a separator at the end of each row
-    frame = pl.DataFrame(dict(zip(names, columns, strict=False)))
+    names = unique_names(layout.names) if layout.names else default_names(layout.width)
     is_empty = np.concatenate(empty)
-    end = int(np.flatnonzero(~is_empty).max(initial=-1)) + 1
-    frame, within = frame.head(end), is_empty[:end]
-    if layout.width == 1 or not within.any():  # in one column, an empty line is a missing value
-        return frame, [layout.notice]
-    return frame.filter(~within), [
-        layout.notice,
-        f"rows with no cell filled were left out ({within.sum():,})",
-    ]
+    is_empty = is_empty[: len(np.trim_zeros(~is_empty, "b"))]
+    frame = pl.DataFrame(dict(zip(names, columns, strict=False))).head(len(is_empty))
+    if layout.width == 1 or not is_empty.any():  # in one column, an empty line is a missing value
+        return frame, ""
+    return frame.filter(~is_empty), f"rows with no cell filled were left out ({is_empty.sum():,})"
 
 
 def _empty_rows(block: pl.DataFrame) -> np.ndarray:
-    empty = np.ones(block.height, dtype=bool)
+    empty = np.full(block.height, pl.Float64 not in block.dtypes)  # see `split_blocks`
     for column in block:
-        empty &= column.str.strip_chars().eq("").fill_null(True).to_numpy()
         if not empty.any():
             break
+        empty &= column.str.strip_chars().eq("").fill_null(True).to_numpy()
     return empty

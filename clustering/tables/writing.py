@@ -33,7 +33,7 @@ def _inert_frame(frame: pl.DataFrame) -> pl.DataFrame:
 def _inert(column: pl.Series) -> pl.Series:
     if column.dtype == pl.Duration:  # CSV has no spelling of its own for these
         return column.alias("").dt.to_string("iso")
-    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+    if not isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum):
         return column
     text = column.alias("").cast(pl.String)
     return text.zip_with(text.str.contains(_NUMBER), text.str.replace(_FORMULA, "'$0"))
