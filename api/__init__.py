@@ -1,1 +1,69 @@
-"""Mastaba."""
+"""Cluster large tables of mixed variables, described as histograms.
+
+Names are imported on first use, so that `import mastaba` and the command line start quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mastaba.clustering.errors import InputError, Notice
+    from mastaba.clustering.estimators.encoder import Encoder
+    from mastaba.clustering.estimators.leaders import Leaders
+    from mastaba.clustering.methods.pairwise import pairwise, pairwise_blocks
+    from mastaba.clustering.results.job import cluster
+    from mastaba.clustering.results.result import Result, load
+    from mastaba.clustering.structures.hierarchy import hierarchy
+    from mastaba.clustering.structures.pyramid import Pyramid
+    from mastaba.clustering.tables.reading import read_table
+    from mastaba.clustering.units.units import Units
+    from mastaba.clustering.units.variable import Variable
+    from mastaba.gpu_kernels.backend import BackendError
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "BackendError",
+    "Encoder",
+    "InputError",
+    "Leaders",
+    "Notice",
+    "Pyramid",
+    "Result",
+    "Units",
+    "Variable",
+    "cluster",
+    "hierarchy",
+    "load",
+    "pairwise",
+    "pairwise_blocks",
+    "read_table",
+]
+
+_HOMES = {
+    "BackendError": "gpu_kernels.backend",
+    "Encoder": "clustering.estimators.encoder",
+    "InputError": "clustering.errors",
+    "Leaders": "clustering.estimators.leaders",
+    "Notice": "clustering.errors",
+    "Pyramid": "clustering.structures.pyramid",
+    "Result": "clustering.results.result",
+    "Units": "clustering.units.units",
+    "Variable": "clustering.units.variable",
+    "cluster": "clustering.results.job",
+    "hierarchy": "clustering.structures.hierarchy",
+    "load": "clustering.results.result",
+    "pairwise": "clustering.methods.pairwise",
+    "pairwise_blocks": "clustering.methods.pairwise",
+    "read_table": "clustering.tables.reading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mastaba' has no attribute {name!r}")
+    return getattr(import_module(f"mastaba.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

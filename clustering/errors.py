@@ -1,8 +1,10 @@
 """How Mastaba tells users about their input."""
 
 import difflib
+import math
 import warnings
 from collections.abc import Collection
+from numbers import Integral
 
 
 class InputError(ValueError):
@@ -26,3 +28,18 @@ def check_choice(what: str, value: object, choices: Collection[str]) -> None:
     shown = ", ".join(list(choices)[:12]) + (", ..." if len(choices) > 12 else "")
     advice = f"did you mean {folded[close[0]]!r}?" if close else f"choose from {shown}"
     raise InputError(f"there is no {what} {value!r}; {advice}")
+
+
+def check_count(what: str, value: object, least: int = 1, most: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        span = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
+        raise InputError(f"{what} must be a whole number {span}, not {value!r}")
+    return int(value)
+
+
+def check_memory(what: str, needed: float, free: float, way_out: str) -> None:
+    """Refuse, before it is allocated, what would not fit."""
+    if needed > free:
+        raise InputError(
+            f"{what} would need {needed / 1e9:,.1f} GB and {free / 1e9:,.1f} GB is free; {way_out}"
+        )

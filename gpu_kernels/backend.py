@@ -55,8 +55,8 @@ class Backend(Protocol):
         """For every row of `a` and of `b` (`a` again if None), the sum of a term over the columns.
 
         The terms are |x - y|, (x - y)^2 and min(|x - y|, caps[column]). The inputs are float64
-        and not negative, and the sums are at most about 1. The result is `dtype`. In float32 it
-        is within 2e-6 of the true sum, and for "squared" within a relative 1e-4 above 1e-12. It
+        and not negative, and the sums are at most about 1. The result is `dtype`. In float32,
+        "squared" is within a relative 1e-4 above 1e-12, and the others are within 2e-6. The result
         is 0 for equal rows, symmetric, and the same whatever other rows are in the call.
         """
 

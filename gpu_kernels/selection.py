@@ -12,7 +12,7 @@ BACKENDS = ("cuda", "cpu", "numpy")
 _WORTH_STARTING = {"cuda": 1e11, "cpu": 3e8}
 
 
-def choose(name: str = "auto", work: float = float("inf")) -> Backend:
+def choose(name: str = "auto", work: float = float("inf"), at_least: str = "numpy") -> Backend:
     """The back end of that name, or for "auto" the best that is at hand for so much work."""
     if name != "auto":
         return load(name)
@@ -25,7 +25,7 @@ def choose(name: str = "auto", work: float = float("inf")) -> Backend:
             pass
         except BackendError as error:
             warnings.warn(f"{error}; using a slower one", RuntimeWarning, stacklevel=3)
-    return load("numpy")
+    return load(at_least)
 
 
 @cache

@@ -83,11 +83,10 @@ def assert_within_contract(found, a, b, term, caps, dtype):
     assert (found >= 0).all()
     if dtype is np.float64:
         np.testing.assert_allclose(found, exact, rtol=1e-11, atol=0)
-        return
-    np.testing.assert_allclose(found, exact, rtol=0, atol=2e-6)
-    if term == "squared":
-        large = exact > 1e-12
-        np.testing.assert_allclose(found[large], exact[large], rtol=1e-4, atol=0)
+    elif term == "squared":
+        assert (abs(found - exact) <= np.where(exact > 1e-12, 1e-4 * exact, 1e-12)).all()
+    else:
+        np.testing.assert_allclose(found, exact, rtol=0, atol=2e-6)
 
 
 class TestReference:

@@ -1,0 +1,62 @@
+"""Fewer units that stand for all."""
+
+import numpy as np
+
+from ...gpu_kernels.backend import Array
+from ..errors import InputError, check_count
+from .spaces import Space
+
+Seed = int | np.random.Generator | np.random.RandomState | None
+
+
+def generator(seed: Seed) -> np.random.Generator:
+    if isinstance(seed, np.random.RandomState):
+        return np.random.default_rng(seed.randint(2**31))
+    if seed is not None and not isinstance(seed, np.random.Generator):
+        check_count("the seed", seed, least=0)
+    return np.random.default_rng(seed)
+
+
+def distinct(space: Space) -> tuple[Space, Array]:
+    """The distinct units with their weights added, and each unit's place among them.
+
+    Their order depends on their values alone. So whatever is computed from them is the same for
+    any order of the rows, and the same for a weight as for a repeated row.
+    """
+    xp, keys = space.xp, space.keys()
+    order = xp.argsort(keys)
+    keys = keys[order]
+    is_new = xp.concatenate([xp.ones(1, bool), keys[1:] != keys[:-1]])
+    twins = xp.flatnonzero(~is_new)
+    earlier, later = (space.values.take(order[at], axis=0) for at in (twins - 1, twins))
+    is_new[twins[xp.flatnonzero(earlier != later) // space.values.shape[1]]] = True
+    places = xp.empty(len(space), np.int32)
+    places[order] = xp.cumsum(is_new) - 1
+    return space.subset(order[is_new], xp.bincount(places, space.weights)), places
+
+
+def n_weighted(space: Space) -> int:
+    return int(space.xp.count_nonzero(space.weights))
+
+
+def check_enough(space: Space, n_clusters: object, what: str = "clusters") -> int:
+    """For distinct units: refuse more clusters than there are of them."""
+    count, available = check_count(f"the number of {what}", n_clusters), n_weighted(space)
+    if count > available:
+        units = "is only 1 distinct unit" if available == 1 else f"are only {available:,} distinct units"
+        raise InputError(f"cannot make {count:,} {what}: there {units}")
+    return count
+
+
+def sample(space: Space, size: int, rng: np.random.Generator) -> Space:
+    """About `size` units, each drawn with a chance in proportion to its weight, and reweighted."""
+    weights = space.backend.to_host(space.weights)
+    rows = np.flatnonzero(weights)
+    if len(rows) <= size:
+        return space if len(rows) == len(space) else space.subset(rows)
+    # Priority sampling (Duffield, Lund and Thorup): no unit twice, however heavy it is.
+    priorities = weights[rows] / (1 - rng.random(len(rows)))
+    threshold = np.partition(priorities, -size - 1)[-size - 1]
+    rows = rows[priorities > threshold]
+    raised = np.maximum(weights[rows], threshold)
+    return space.subset(rows, np.rint(raised * (256 / threshold)))  # whole numbers add exactly

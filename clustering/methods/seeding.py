@@ -1,0 +1,50 @@
+"""Starting leaders, by greedy k-means++ (Arthur and Vassilvitskii) on a small pool of units."""
+
+import numpy as np
+
+from .sampling import sample
+from .spaces import Space
+
+_SMALLEST_POOL, _LARGEST_POOL = 1024, 4096
+
+
+class Seeder:
+    def __init__(self, space: Space, n_clusters: int, rng: np.random.Generator) -> None:
+        self._rng, self._n_clusters = rng, n_clusters
+        self._n_trials = 2 + int(np.log(n_clusters))
+        size = min(max(8 * n_clusters, _SMALLEST_POOL), _LARGEST_POOL)
+        self._pool = sample(space, size if 2 * n_clusters <= size else n_clusters, rng)
+        self._weights = space.backend.to_host(self._pool.weights)
+        if len(self._pool) > n_clusters:
+            # Single precision hides the last digits, in which back ends may differ.
+            self._pairs = space.backend.to_host(self._pool.pairs().astype(np.float32))
+
+    def fresh(self) -> np.ndarray:
+        if len(self._pool) == self._n_clusters:
+            return self._pool.shares(np.arange(self._n_clusters))
+        chosen = [self._draw(self._weights, 1)[0]]
+        nearest = self._pairs[chosen[0]]
+        while len(chosen) < self._n_clusters:
+            chosen.append(self._best_addition(nearest, self._n_trials))
+            nearest = np.minimum(nearest, self._pairs[chosen[-1]])
+        return self._pool.shares(np.array(chosen))
+
+    def swapped(self, leaders: np.ndarray) -> np.ndarray:
+        """The leader that is missed least moves to where one is needed most."""
+        distances = self._pool.backend.to_host(self._pool.distances(leaders)).astype(np.float32)
+        first, second = np.partition(distances, 1, axis=1)[:, :2].T
+        labels = distances.argmin(axis=1)
+        spare = np.bincount(labels, self._weights * (second - first), len(leaders)).argmin()
+        addition = self._best_addition(np.where(labels == spare, second, first), 4 * self._n_trials)
+        swapped = leaders.copy()
+        swapped[spare] = self._pool.shares(np.array([addition]))[0]
+        return swapped
+
+    def _best_addition(self, nearest: np.ndarray, n_trials: int) -> int:
+        trials = self._draw(self._weights * nearest, n_trials)
+        costs = (np.minimum(self._pairs[trials], nearest) * self._weights).sum(axis=1)
+        return int(trials[costs.argmin()])
+
+    def _draw(self, chances: np.ndarray, count: int) -> np.ndarray:
+        reached = chances.cumsum()
+        return np.searchsorted(reached, (1 - self._rng.random(count)) * reached[-1])

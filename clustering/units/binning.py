@@ -1,0 +1,96 @@
+"""Dividing the range of a number into classes, which are closed on the right."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+Binning = Literal["auto", "width", "quantile"]
+BINNINGS = ("auto", "width", "quantile")
+
+_HUGE = 1e300  # differences of values up to here do not overflow
+
+
+def tally(numbers: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values, rising, and the weight of each. NaN is left out."""
+    if (weights == 1).all():
+        values, counts = np.unique(numbers, return_counts=True)
+    else:
+        values, inverse = np.unique(numbers, return_inverse=True)
+        counts = np.bincount(inverse, weights)
+    present = ~np.isnan(values) & (counts > 0)
+    return values[present] + 0.0, counts[present]
+
+
+def class_edges(
+    values: np.ndarray, counts: np.ndarray, n_classes: int, binning: Binning
+) -> np.ndarray:
+    """The strictly rising inner edges of at most `n_classes`, and one class for each infinity."""
+    finite = np.abs(values) < _HUGE
+    usual, counts = values[finite], counts[finite]
+    edges = _RULES[binning](usual, counts, n_classes) if len(usual) > 1 else np.empty(0)
+    least, greatest = usual[[0, -1]] if len(usual) else (0.0, 0.0)
+    below = [np.nextafter(least, -np.inf)] if (values <= -_HUGE).any() else []
+    above = [greatest] if (values >= _HUGE).any() else []
+    return np.unique(np.concatenate([below, edges, above]))
+
+
+def _equal_width(values: np.ndarray, counts: np.ndarray, n_classes: int) -> np.ndarray:
+    return _snapped(np.linspace(values[0], values[-1], n_classes + 1)[1:-1], values)
+
+
+def _equal_counts(values: np.ndarray, counts: np.ndarray, n_classes: int) -> np.ndarray:
+    return _quantiles(values, counts, np.arange(1, n_classes) / n_classes).clip(max=values[-2])
+
+
+def _robust_width(values: np.ndarray, counts: np.ndarray, n_classes: int) -> np.ndarray:
+    """Equal widths on a scale that is linear in the bulk of the data and logarithmic in the tails.
+
+    Quantiles would cope with skew too, but they close the gaps that make clusters.
+    """
+    n_values, gaps = len(values), np.diff(values)
+    if n_values <= n_classes and np.ptp(gaps) < 1e-3 * gaps[0]:
+        places, n_classes = np.arange(n_values, dtype=float), n_values
+    else:
+        places = _places(values, counts) * (n_classes - 1)
+    if n_values <= n_classes:  # few values: each gets a class of its own
+        ranks = np.arange(n_values)
+        spare = np.maximum.accumulate(np.floor(places + 0.5001) - ranks)
+        places = ranks + spare.clip(max=n_classes - n_values)
+        edges = np.interp(np.arange(n_classes - 1) + 0.5, places, values)
+        following = values[np.searchsorted(places, np.arange(1, n_classes))]
+        return np.minimum(edges, np.nextafter(following, -np.inf))
+    edges = np.interp(np.linspace(0, n_classes - 1, n_classes + 1)[1:-1], places, values)
+    return _snapped(edges, values)
+
+
+def _places(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Where each value lies on the robust scale, from 0 to 1."""
+    low, middle, high = _quantiles(values, counts, np.array([0.1, 0.5, 0.9]))
+    spread = (high - low) / 2 or np.median(np.abs(values[values != middle] - middle))
+    with np.errstate(over="ignore"):
+        scaled = np.arcsinh(((values - middle) / spread).clip(-_HUGE, _HUGE))
+    steps = np.diff(scaled).clip(max=1)  # however far an outlier is, it takes few classes
+    places = np.concatenate([[0], steps.cumsum()])
+    return places / places[-1]
+
+
+def _quantiles(values: np.ndarray, counts: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    reached = counts.cumsum()
+    return values[np.searchsorted(reached, levels * reached[-1] * (1 - 1e-12))]
+
+
+def _snapped(edges: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """A value on an edge stays in the lower class, however the edge was rounded."""
+    following = values[np.searchsorted(values, edges).clip(max=len(values) - 1)]
+    room = np.diff(edges, prepend=values[0])
+    rounding = np.minimum(1e-9 * room + 4 * np.spacing(np.abs(edges)), room / 4)
+    edges = np.where(following - edges <= rounding, following, edges)
+    return edges.clip(max=np.nextafter(values[-1], -np.inf))
+
+
+_RULES: dict[Binning, Callable[[np.ndarray, np.ndarray, int], np.ndarray]] = {
+    "auto": _robust_width,
+    "width": _equal_width,
+    "quantile": _equal_counts,
+}

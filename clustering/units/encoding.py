@@ -1,0 +1,150 @@
+"""From a table to units."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from ..errors import InputError, notify
+from ..tables.columns import find_column, infer_type, read_numbers
+from ..tables.frames import as_frame
+from .columns import binned_variable, column_codes, level_variable
+from .options import LEFT_OUT, Options, Plan
+from .units import Units
+from .variable import Variable
+from .weights import balanced_weight, checked_row_weights, normalised
+
+
+class _Encoded(NamedTuple):
+    plan: Plan
+    variable: Variable
+    codes: np.ndarray
+
+
+def fit_units(table: Any, options: Options, sample_weight: ArrayLike | str | None = None) -> Units:
+    """Find the variables of a table and encode its rows. `Units` pass through."""
+    if isinstance(table, Units):
+        if options != Options():
+            raise InputError("these units are encoded already, so they take no encoding options")
+        return table.with_weights(sample_weight)
+    frame = as_frame(table)
+    if isinstance(sample_weight, str):
+        column = frame[find_column(frame.columns, sample_weight)]
+        sample_weight = read_numbers(column, infer_type(column, "numeric"))[0]
+        frame = frame.drop(column.name)
+    weights = checked_row_weights(sample_weight, len(frame))
+    plans = options.plans(frame)
+
+    columns, notes = [], {}
+    for plan in plans:
+        variable, notes[plan.column.name] = _variable(plan, options, weights)
+        if variable:
+            columns.append(_Encoded(plan, variable, column_codes(plan.column, variable)[0]))
+    described = [column for column in columns if column.plan.descriptive]
+    active = [column for column in columns if not column.plan.descriptive]
+    if not active:
+        reasons = "".join(f"; {name!r} is {note}" for name, note in list(notes.items())[:3] if note)
+        raise InputError(f"no column is left to cluster on{reasons}")
+    counted = slice(None) if weights.all() else weights > 0
+    if varying := [column for column in active if np.ptp(column.codes[counted])]:
+        constant = {c.variable.name for c in active} - {c.variable.name for c in varying}
+        notes |= dict.fromkeys(constant, "left out: constant")
+        active = varying
+
+    ids = [options.id, *(plan.column.name for plan in plans if plan.type.kind == "id")]
+    names = next((_names(frame, name) for name in ids if name is not None), None)
+    if names is not None:
+        notes[names.name] = "names the rows"
+    return Units(
+        _weighted(active, options.balance, weights),
+        _stacked(active),
+        weights,
+        names,
+        Units(_weighted(described), _stacked(described), weights) if described else None,
+        {name: note for name, note in notes.items() if note},
+    )
+
+
+def encode(table: Any, like: Units) -> Units:
+    """The rows of a table on the variables of `like`, whose own rows do not matter."""
+    if isinstance(table, Units):
+        like.check_comparable(table)
+        return table
+    if like.variables[0].kind == "distribution":
+        raise InputError("these variables are distributions; pass Units.from_histograms(...)")
+    frame = as_frame(table)
+    units = _encoded(frame, like.variables)
+    if like.names is not None and _has(frame, like.names.name):
+        units = replace(units, names=_names(frame, like.names.name))
+    if like.described is not None and all(_has(frame, v.name) for v in like.described.variables):
+        units = replace(units, described=_encoded(frame, like.described.variables, quiet=True))
+    return units
+
+
+def _variable(plan: Plan, options: Options, weights: np.ndarray) -> tuple[Variable | None, str]:
+    """The column's variable, or None if it is left out, and a note for the report."""
+    column, type = plan.column, plan.type
+    if type.kind in LEFT_OUT:
+        return None, f"left out: {LEFT_OUT[type.kind]}"
+    if type.kind in ("numeric", "date"):
+        rule = plan.classes, options.binning, options.ordered
+        return binned_variable(column, type, weights, *rule), type.note
+    variable, pooled = level_variable(column, type, weights, options.max_categories, options.ordered)
+    if pooled > 0.5 and not plan.wanted:
+        return None, f"left out: {len(type.levels):,} categories, most of them rare"
+    if n_rare := len(type.levels) - len(variable.levels):
+        note = f"{n_rare:,} rare categories ({pooled:.1%} of values) are pooled as (other)"
+        return variable, "; ".join(filter(None, [note, type.note]))
+    return variable, type.note
+
+
+def _weighted(
+    columns: Sequence[_Encoded], balance: bool = False, row_weights: np.ndarray | None = None
+) -> tuple[Variable, ...]:
+    graded = [column.variable.ordered and column.variable.n_classes > 2 for column in columns]
+    balance = balance and any(graded)
+    variables = []
+    for (plan, variable, codes), is_graded in zip(columns, graded, strict=True):
+        weight = plan.weight or 1.0
+        if balance and not is_graded and not plan.weight:
+            weight = balanced_weight(np.bincount(codes, row_weights))
+        variables.append(replace(variable, weight=weight))
+    return normalised(variables)
+
+
+def _stacked(columns: Sequence[_Encoded]) -> np.ndarray:
+    return np.stack([column.codes for column in columns], axis=1)
+
+
+def _encoded(frame: pl.DataFrame, variables: tuple[Variable, ...], quiet: bool = False) -> Units:
+    names = frame.columns
+    columns, unknown = [], {}
+    for variable in variables:
+        codes, unknown[variable] = column_codes(frame[find_column(names, variable.name)], variable)
+        columns.append(codes)
+    if not quiet:
+        _report_unknown(unknown)
+    return Units(variables, np.stack(columns, axis=1), np.ones(len(frame)))
+
+
+def _report_unknown(counts: Mapping[Variable, int]) -> None:
+    for variable, count in counts.items():
+        if count:
+            rows = "1 row has" if count == 1 else f"{count:,} rows have"
+            what = "an unreadable value" if variable.is_binned else "an unseen category"
+            taken = "(other)" if variable.kind == "nominal" else "missing"
+            notify(f"{rows} {what} in column {variable.name!r}, taken as {taken}")
+
+
+def _names(frame: pl.DataFrame, name: str) -> pl.Series:
+    return frame[find_column(frame.columns, name)].cast(pl.String)
+
+
+def _has(frame: pl.DataFrame, name: str) -> bool:
+    try:
+        return find_column(frame.columns, name) is not None
+    except InputError:
+        return False

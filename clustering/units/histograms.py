@@ -1,0 +1,70 @@
+"""Checking distributions that the user brings."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ..errors import InputError, check_choice
+from ..tables.frames import as_frame
+from .variable import Variable
+from .weights import check_variable_weights, normalised
+
+
+def checked_counts(counts: Any, what: str, xp: ModuleType = np) -> Any:
+    """A 2-D array of finite counts or shares, on the host or on the device as `xp` says."""
+    try:
+        counts = xp.asarray(counts)
+        if counts.dtype.kind not in "fc":
+            counts = counts.astype(np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"{what} must hold numbers only; a table needs an Encoder first") from None
+    if counts.ndim != 2 or counts.dtype.kind == "c":
+        raise InputError(f"{what} must be 2-D and real, one distribution a row, not {counts.shape}")
+    if counts.size and not (counts.min() >= 0 and counts.max() < np.inf):
+        row, column = divmod(int((~xp.isfinite(counts) | (counts < 0)).argmax()), counts.shape[1])
+        raise InputError(
+            f"{what} holds {float(counts[row, column]):g} in row {row}, column {column}; "
+            "its entries must be finite and not negative"
+        )
+    return counts
+
+
+def histogram_variables(
+    histograms: Mapping[str, Any], ordered: bool | Collection[str], weights: Mapping[str, float]
+) -> tuple[tuple[Variable, ...], np.ndarray, pl.Series | None]:
+    """The variables, the units' shares, and the units' names if the tables have them."""
+    if isinstance(ordered, bool):
+        ordered = list(histograms) if ordered else []
+    ordered = [ordered] if isinstance(ordered, str) else ordered
+    for name in (*ordered, *weights):
+        check_choice("variable", name, list(histograms))
+    check_variable_weights(weights)
+    variables, blocks, names = [], [], None
+    for name, table in histograms.items():
+        frame = as_frame(table)
+        if frame.dtypes[0] in (pl.String, pl.Categorical, pl.Enum):
+            own = frame.to_series(0).cast(pl.String)
+            if names is not None and not own.equals(names):
+                raise InputError(f"variable {name!r} names other units, or in another order")
+            names, frame = own, frame.drop(own.name)
+        if weights.get(name, 1) > 0:
+            blocks.append(_shares(frame, f"variable {name!r}"))
+            variable = Variable(name, "distribution", name in ordered, levels=tuple(frame.columns))
+            variables.append(replace(variable, weight=weights.get(name, 1)))
+    if not variables:
+        raise InputError("there is no variable with a weight above 0")
+    if len({len(block) for block in blocks}) > 1:
+        lengths = ", ".join(f"{v.name} {len(b):,}" for v, b in zip(variables, blocks, strict=True))
+        raise InputError(f"the variables differ in their numbers of units: {lengths}")
+    return normalised(variables), np.hstack(blocks), names
+
+
+def _shares(frame: pl.DataFrame, what: str) -> np.ndarray:
+    blank = frame.select(pl.all_horizontal(pl.all().is_null())).to_numpy()
+    counts = checked_counts(np.where(blank, 0, frame.to_numpy(order="c")), what).astype(np.float64)
+    counts = np.hstack([counts, ~counts.any(axis=1, keepdims=True)])
+    return counts / counts.sum(axis=1, keepdims=True)

@@ -1,0 +1,130 @@
+"""Units: rows, leaders and clusters, all described as histograms."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from ..errors import InputError, check_choice
+from .histograms import histogram_variables
+from .layout import Layout
+from .variable import Variable
+from .weights import checked_row_weights
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Units:
+    """Units described by one distribution per variable.
+
+    Get them from an `Encoder` or from `Units.from_histograms`.
+
+    Attributes:
+        variables: the variables, with their classes and their weights, which sum to 1.
+        values: integer `codes`, units x variables, or floating-point `shares`, units x bins.
+        weights: the weight of each unit. That of a leader or a cluster is its size.
+        names: a name for each unit, if the table had any.
+        described: the same units on the descriptive variables, which are not clustered on.
+        notes: by column, what was decided about it.
+    """
+
+    variables: tuple[Variable, ...]
+    values: np.ndarray
+    weights: np.ndarray
+    names: pl.Series | None = None
+    described: "Units | None" = None
+    notes: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def from_histograms(
+        cls,
+        histograms: Mapping[str, Any],
+        *,
+        ordered: bool | Collection[str] = False,
+        weights: Mapping[str, float] | None = None,
+        sample_weight: ArrayLike | None = None,
+        names: Collection[str] | None = None,
+    ) -> "Units":
+        """Units that are distributions already.
+
+        Args:
+            histograms: for each variable, an array or a table of counts or shares, units x
+                classes. A row of zeros or of gaps is a missing value. A table's first column, if
+                it is text, names the units.
+            ordered: whether the classes are in order, or the variables for which they are.
+            weights: relative weights of variables; the default is 1.
+            sample_weight: the weight of each unit; the default is 1, whatever its counts.
+            names: a name for each unit.
+
+        >>> units = Units.from_histograms({"age": [[30, 10], [1, 3]]})
+        >>> units.distribution("age")  # the last class is "missing"
+        array([[0.75, 0.25, 0.  ],
+               [0.25, 0.75, 0.  ]])
+        """
+        variables, shares, found = histogram_variables(histograms, ordered, weights or {})
+        if names is not None and len(names) != len(shares):
+            raise InputError(f"there are {len(names):,} names for {len(shares):,} units")
+        found = found if names is None else pl.Series("name", [str(name) for name in names])
+        return cls(variables, shares, checked_row_weights(sample_weight, len(shares)), found)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.variables)
+
+    @property
+    def is_coded(self) -> bool:
+        return self.values.dtype.kind == "u"
+
+    @property
+    def codes(self) -> np.ndarray:
+        """Units x variables: the class of each row of a table, from 0."""
+        if not self.is_coded:
+            raise AttributeError("these units are distributions: they have shares, not codes")
+        return self.values
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Units x bins: the variables' distributions side by side. One-hot for coded rows."""
+        return self.layout.one_hot(self.values) if self.is_coded else self.values
+
+    def distribution(self, name: str) -> np.ndarray:
+        """Units x classes: the shares of one variable, with the missing class last."""
+        names = [variable.name for variable in self.variables]
+        check_choice("variable", name, names)
+        index = names.index(name)
+        if self.is_coded:
+            return (self.values[:, [index]] == np.arange(self.layout.sizes[index])).astype(float)
+        return self.values[:, self.layout.bins(index)]
+
+    def with_weights(self, sample_weight: ArrayLike | None) -> "Units":
+        """The same units with these weights; with None, unchanged."""
+        if sample_weight is None:
+            return self
+        weights = checked_row_weights(sample_weight, len(self))
+        described = self.described and replace(self.described, weights=weights)
+        return replace(self, weights=weights, described=described)
+
+    def check_comparable(self, other: "Units") -> None:
+        if self.variables != other.variables:
+            raise InputError("the two sets of units differ in their variables; use one Encoder")
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Any) -> "Units":
+        """Some of the units, by an index, a slice, a list of indices or a mask."""
+        rows = np.atleast_1d(np.arange(len(self))[rows])
+        return replace(
+            self,
+            values=self.values[rows],
+            weights=self.weights[rows],
+            names=None if self.names is None else self.names.gather(rows),
+            described=None if self.described is None else self.described[rows],
+        )
+
+    def __repr__(self) -> str:
+        kind = "coded rows" if self.is_coded else "distributions"
+        return f"<Units: {len(self):,} {kind} on {len(self.variables):,} variables>"
