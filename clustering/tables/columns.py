@@ -166,7 +166,8 @@ def _type_of_text(column: pl.Series, kind: str, format: str) -> ColumnType:
     if kind in ("", "numeric", "date"):
         if found := _quantity(cells, kind, format):
             if not kind and found == ColumnType("numeric"):
-                return _number_role(pl.Series(column.name, read_numbers(column, found)[0]))
+                numbers = cells.spread(_parse(cells.values, found), np.nan)
+                return _number_role(pl.Series(column.name, numbers))
             return found
         if kind:
             wanted = f"{kind}:{format}" if format else kind

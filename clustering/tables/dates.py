@@ -67,17 +67,23 @@ def swapped(format: str) -> str | None:
     return None if other == format else other
 
 
+def _usual_time(sample: pl.Series, day: str) -> str:
+    """The spelling of the time that most of the sample has, which is then tried first."""
+    for time in _TIMES:
+        readings = [_parse(sample, spelling + time) for spelling in {day, swapped(day) or day}]
+        if np.isfinite(readings).any(axis=0).mean() > 0.5:
+            return time
+    return ""
+
+
 def find_date_format(name: str, values: pl.Series) -> str | None:
     """The spelling of most of the values, if they are dates."""
     sample = probe(values)
     days = Counter(filter(None, map(day_format, sample)))
     if 2 * days.total() <= len(sample):
         return None
-    day, few = days.most_common(1)[0][0], pl.Series(sample)
-    choices = [day, swapped(day) or day]
-    format = day + max(
-        _TIMES, key=lambda t: sum(np.isfinite(_parse(few, d + t)).sum() for d in choices)
-    )
+    day = days.most_common(1)[0][0]
+    format = day + _usual_time(pl.Series(sample), day)
     other = swapped(format)
     if other is None:
         return format

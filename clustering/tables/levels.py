@@ -1,6 +1,7 @@
 """The levels of ordinal and nominal columns: their spelling, order and look-up."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -41,16 +42,21 @@ def spell(value: object) -> str:
     return text.lower() if text.lower() in ("true", "false") else text
 
 
+def _fold(level: str) -> str:
+    """What is left of a level without letter case, Unicode variants and a final full stop."""
+    return unicodedata.normalize("NFKC", level).casefold().removesuffix(".")
+
+
 def _sort_key(level: str) -> tuple[bool, float, str, str]:
     number = _NUMBER(level)
     return not number, float(level) if number else 0, level.casefold(), level
 
 
 def find_levels(values: pl.Series, counts: np.ndarray) -> tuple[tuple[str, ...], str]:
-    """The sorted levels, and a note on those that were joined because only their case differs."""
+    """The sorted levels, and a note on those that were joined as spellings of one word."""
     groups: defaultdict[str, dict[str, int]] = defaultdict(dict)
     for level, count in zip(map(spell, values.to_list()), counts.tolist(), strict=True):
-        group = groups[level.casefold()]
+        group = groups[_fold(level)]
         group[level] = group.get(level, 0) + count
     levels, joined = [], []
     for folded, group in groups.items():
@@ -89,10 +95,9 @@ def match_levels(values: pl.Series, levels: Sequence[str]) -> np.ndarray:
     codes = np.array([exact.get(value, UNSEEN) for value in spelled], dtype=np.int32)
     if (codes == UNSEEN).any():
         codes[(codes == UNSEEN) & is_missing(values)] = MISSING
-        shared = Counter(level.casefold() for level in levels)
-        caseless = {
-            level.casefold(): i for level, i in exact.items() if shared[level.casefold()] == 1
-        }
+        folded = list(map(_fold, levels))
+        shared = Counter(folded)
+        caseless = {level: index for index, level in enumerate(folded) if shared[level] == 1}
         for position in np.flatnonzero(codes == UNSEEN):
-            codes[position] = caseless.get(spelled[position].casefold(), UNSEEN)
+            codes[position] = caseless.get(_fold(spelled[position]), UNSEEN)
     return codes

@@ -60,7 +60,7 @@ def _floats(
     rows, cells = len(columns[0]), pl.concat(columns).str.strip_chars()
     if decimal == ",":  # a point may then mark thousands, which takes a closer look
         cells = cells.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
-    numbers = cells.cast(pl.Float64, strict=False)
+    numbers = cells.cast(pl.Float64, strict=False).rechunk()
     doubtful = np.zeros(len(cells), dtype=bool)
     zeros = cells.str.starts_with("0").arg_true().to_numpy()
     doubtful[zeros] = cells.gather(zeros).str.contains(_PADDED).to_numpy()
@@ -70,7 +70,10 @@ def _floats(
     found: list[pl.Series | None] = [None] * len(columns)
     for i in np.flatnonzero(~doubtful.reshape(-1, rows).any(axis=1)).tolist():
         name = columns[i].name
-        found[i] = numbers.slice(i * rows, rows).alias(name)
+        floats = numbers.slice(i * rows, rows).alias(name)
+        if name not in numeric and floats.null_count() == rows:
+            continue  # without a number beside it, None is a word
+        found[i] = floats
         has_gap = first_gaps[i] < first_gaps[i + 1]
         numeric[name] = cells[int(gaps[first_gaps[i]])] if has_gap else numeric.get(name, "")
     return found

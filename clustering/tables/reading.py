@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import math
 import re
 import zipfile
 import zlib
@@ -23,6 +24,7 @@ from mastaba.clustering.tables.names import default_names, unique_names
 from mastaba.clustering.tables.splitting import split_blocks
 
 HEAD_LINES = 60
+_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?").fullmatch
 _SAVE_AS = "save the table as CSV or Parquet"
 _ENCODING = "name its encoding with --encoding (encoding=), such as cp1252 or utf-16"
 _OTHER_FORMATS = {
@@ -60,6 +62,9 @@ def read_table(
                 layout = find_layout(_read_head(stream), separator, header, quote)
             frame, notice = _read_text(file, encoding, layout)
             notices = [layout.notice, notice]
+            if _ends_with_totals(frame):
+                frame = frame.head(-1)
+                notices.append("the last row holds totals and was left out")
         if frame.is_empty():
             raise InputError("the table has no rows of data")
     except UnicodeError as error:
@@ -185,3 +190,10 @@ def _empty_rows(block: pl.DataFrame) -> np.ndarray:
             break
         empty &= column.str.strip_chars().eq("").fill_null(True).to_numpy()
     return empty
+
+
+def _ends_with_totals(frame: pl.DataFrame) -> bool:
+    if frame.height < 3 or not any(_TOTAL(str(cell)) for cell in frame.row(-1)[:3]):
+        return False
+    numbers = (column for column in frame if column.dtype.is_numeric() and column[-1])
+    return any(math.isclose(column.sum(), 2 * column[-1], rel_tol=1e-4) for column in numbers)

@@ -19,7 +19,7 @@ def write_table(frame: pl.DataFrame, path: FilePath) -> None:
         if suffix == ".parquet":
             frame.write_parquet(file)
         elif suffix == ".json":
-            frame.write_json(file)
+            file.write(frame.write_json().encode())
         else:
             _inert_frame(frame).write_csv(file, separator="\t" if suffix == ".tsv" else ",")
 

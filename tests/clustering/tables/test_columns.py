@@ -138,6 +138,7 @@ def test_day_and_month_are_never_swapped():
         (["b", "C", " a", "10", "9", "9.0", "None"], None, "nominal", "9 10 a b C None"),
         (["Adelie", "Adelie", "adelie"], None, "nominal", "Adelie"),
         (["AA"] * 50 + ["Aa", "aa"], None, "nominal", "AA Aa aa"),
+        (["café", "café", "cafe\u0301", "café."], None, "nominal", "café"),
         (["A", "a", "b"], None, "nominal", "A a b"),
         (["NA", "DE", "?"], None, "nominal", "DE NA"),
         (["Large", "Small", "Medium"], None, "ordinal", "Small Medium Large"),

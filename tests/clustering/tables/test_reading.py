@@ -113,6 +113,7 @@ def test_published_files_with_a_header(name):
         ("land,2019,2020\nx,5,6\ny,7,9\n", {"land": ["x", "y"], "2019": [5, 7], "2020": [6, 9]}),
         ("0,1,2\n5,1,7\n", {"0": [5], "1": [1], "2": [7]}),
         (",0\n0,5.5\n1,7\n", {"unnamed": [0, 1], "0": [5.5, 7]}),
+        ("a,b,c\n1,None,NA\n", {"a": [1], "b": ["None"], "c": [None]}),
         ("#,b\n1,2\n", {"#": [1], "b": [2]}),
     ],
 )
@@ -122,7 +123,7 @@ def test_small_files(read, text, expected):
 
 @pytest.mark.parametrize(
     "text",
-    ["1,2,3\n4,5,6\n", "2019,x\n2020,y\n", "y,n\nn,y\ny,n\n", "1,,,\n2,3,4,5\n", "5\n7\n"],
+    ["1,2,3\n4,5,6\n", "2019,x\n2020,y\n", "y,n\nn,y\ny,n\n", "1,,,\n2,3,4,5\n6,1,1,2\n", "5\n7\n"],
 )
 def test_a_first_row_of_data_is_kept(read, text):
     with pytest.warns(Notice, match="--header"):
@@ -136,6 +137,9 @@ def test_notices(read):
         assert read("a\tb\nx\t1\t2\ny\t3\t4\n").row(1) == ("y", 3, 4)
     with pytest.warns(Notice, match="left out"):
         assert read("a,b\n1,2\n,\n3,4\n").rows() == [(1, 2), (3, 4)]
+    with pytest.warns(Notice, match="totals"):
+        assert read("a,b\nx,2\ny,3\nTotal,5\n").height == 2
+    assert read("a,b\nBP,2\nShell,3\nTotal,4\n").height == 3
     with pytest.warns(Notice, match="--quote"):
         read("a^b\n~x~^1\n~y~^2\n")
 
