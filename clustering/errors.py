@@ -6,6 +6,9 @@ import warnings
 from collections.abc import Collection
 from numbers import Integral
 
+from mastaba.gpu_kernels.backend import Backend
+from mastaba.gpu_kernels.selection import load
+
 
 class InputError(ValueError):
     """Input that cannot be used. The message is one line, and names the file, column or value."""
@@ -31,15 +34,19 @@ def check_choice(what: str, value: object, choices: Collection[str]) -> None:
 
 
 def check_count(what: str, value: object, least: int = 1, most: float = math.inf) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
         span = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
         raise InputError(f"{what} must be a whole number {span}, not {value!r}")
     return int(value)
 
 
-def check_memory(what: str, needed: float, free: float, way_out: str) -> None:
-    """Refuse, before it is allocated, what would not fit."""
-    if needed > free:
+def check_memory(what: str, needed: float, way_out: str, backend: Backend | None = None) -> None:
+    """Refuse, before it is allocated, what would not fit on the back end, or on the host."""
+    if needed > 1e8 and needed > (free := (backend or load("numpy")).free_bytes()):
         raise InputError(
             f"{what} would need {needed / 1e9:,.1f} GB and {free / 1e9:,.1f} GB is free; {way_out}"
         )

@@ -8,7 +8,23 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from mastaba.clustering.errors import InputError
+
 FilePath = str | os.PathLike[str]
+
+
+def check_output(path: FilePath, *others: FilePath | None) -> None:
+    """Refuse a place that cannot be written, or that is one of the other files of the same job."""
+    target = Path(path).expanduser().resolve()
+    if target.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder")
+    if not target.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {Path(path).parent}")
+    if not os.access(target if target.exists() else target.parent, os.W_OK):
+        raise InputError(f"cannot write {path}: permission denied")
+    for other in (Path(other).expanduser().resolve() for other in others if other):
+        if target == other or (target.exists() and other.exists() and target.samefile(other)):
+            raise InputError(f"writing {path} would overwrite {other.name}; choose another name")
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from types import ModuleType
 
 import numpy as np
 
-from .backend import Array, Function, Term
+from mastaba.gpu_kernels.backend import Array, Function, Term
 
 _BLOCK = 1 << 16  # elements of a temporary array: it should stay in the cache
 

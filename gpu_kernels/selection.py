@@ -3,7 +3,7 @@
 import warnings
 from functools import cache
 
-from .backend import Backend, BackendAbsent, BackendError
+from mastaba.gpu_kernels.backend import Backend, BackendAbsent, BackendError
 
 BACKENDS = ("cuda", "cpu", "numpy")
 
@@ -31,15 +31,15 @@ def choose(name: str = "auto", work: float = float("inf"), at_least: str = "nump
 @cache
 def load(name: str) -> Backend:
     if name == "cuda":
-        from .cuda.primitives import CudaBackend
+        from mastaba.gpu_kernels.cuda.primitives import CudaBackend
 
         return CudaBackend()
     if name == "cpu":
-        from .cpu.primitives import CpuBackend
+        from mastaba.gpu_kernels.cpu.primitives import CpuBackend
 
         return CpuBackend()
     if name == "numpy":
-        from .reference import NumpyBackend
+        from mastaba.gpu_kernels.reference import NumpyBackend
 
         return NumpyBackend()
     raise ValueError(f"there is no back end {name!r}; choose from auto, {', '.join(BACKENDS)}")

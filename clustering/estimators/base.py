@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 
-from ...gpu_kernels.selection import on_device
-from ..errors import InputError
-from ..tables.frames import as_frame
-from ..units.units import Units
+from mastaba.clustering.errors import InputError
+from mastaba.clustering.tables.frames import as_frame
+from mastaba.clustering.units.units import Units
+from mastaba.gpu_kernels.selection import on_device
 
 
 class TableEstimator(BaseEstimator):

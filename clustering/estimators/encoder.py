@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..units.binning import Binning
-from ..units.columns import Classes
-from ..units.encoding import encode, fit_units
-from ..units.options import Options
-from ..units.units import Units
-from .base import TableEstimator
+from mastaba.clustering.estimators.base import TableEstimator
+from mastaba.clustering.units.binning import Binning
+from mastaba.clustering.units.columns import Classes
+from mastaba.clustering.units.encoding import encode, fit_units
+from mastaba.clustering.units.options import Options
+from mastaba.clustering.units.units import Units
 
 
 class Encoder(TransformerMixin, TableEstimator):
@@ -23,8 +23,8 @@ class Encoder(TransformerMixin, TableEstimator):
 
     Args:
         classes: the number of classes of a numeric variable; or, by column, a number or the edges
-            between the classes, which are closed on the right. "auto" takes from 16, for a wide
-            table, to 128.
+            between the classes, which are closed on the right (the key None stands for all other
+            columns). "auto" takes from 16, for a wide table, to 128.
         binning: "width" for equal widths, "quantile" for equal counts, or "auto" for equal widths
             on a scale that shortens long tails and the gaps before outliers.
         ordered: whether neighbouring classes of numeric and ordinal variables are nearer than
@@ -50,7 +50,7 @@ class Encoder(TransformerMixin, TableEstimator):
 
     def __init__(
         self,
-        classes: Literal["auto"] | int | Mapping[str, Classes] = Options.classes,
+        classes: Literal["auto"] | int | Mapping[str | None, Classes] = Options.classes,
         binning: Binning = Options.binning,
         ordered: bool = Options.ordered,
         *,

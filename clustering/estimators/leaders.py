@@ -7,17 +7,24 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..errors import InputError, check_choice, check_count
-from ..methods.leaders import DEFAULT_LEADERS, MAX_ITER, assign, find_leaders, settle, space_for
-from ..methods.pairwise import pairwise
-from ..methods.sampling import Seed, check_enough, distinct, generator, n_weighted
-from ..progress import shown
-from ..units.encoding import encode, fit_units
-from ..units.layout import Metric
-from ..units.options import Options
-from ..units.units import Units
-from .base import TableEstimator
-from .encoder import Encoder
+from mastaba.clustering.errors import InputError, check_choice, check_count
+from mastaba.clustering.estimators.base import TableEstimator
+from mastaba.clustering.estimators.encoder import Encoder
+from mastaba.clustering.methods.leaders import (
+    DEFAULT_LEADERS,
+    MAX_ITER,
+    assign,
+    find_leaders,
+    settle,
+    space_for,
+)
+from mastaba.clustering.methods.pairwise import pairwise
+from mastaba.clustering.methods.sampling import Seed, check_enough, distinct, generator, n_weighted
+from mastaba.clustering.progress import shown
+from mastaba.clustering.units.encoding import encode, fit_units
+from mastaba.clustering.units.layout import Metric
+from mastaba.clustering.units.options import Options
+from mastaba.clustering.units.units import Units
 
 
 class Leaders(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, TableEstimator):

@@ -5,15 +5,15 @@ from typing import Literal
 
 import numpy as np
 
-from ...gpu_kernels.backend import Array
-from ...gpu_kernels.selection import choose
-from ..errors import InputError, check_choice, check_count, check_memory
-from ..units.layout import METRICS, Metric
-from ..progress import report
-from ..units.units import Units
-from .sampling import n_weighted, sample
-from .seeding import Seeder
-from .spaces import Space
+from mastaba.clustering.errors import InputError, check_choice, check_count, check_memory
+from mastaba.clustering.methods.sampling import n_weighted, sample
+from mastaba.clustering.methods.seeding import Seeder
+from mastaba.clustering.methods.spaces import Space
+from mastaba.clustering.progress import report
+from mastaba.clustering.units.layout import METRICS, Metric
+from mastaba.clustering.units.units import Units
+from mastaba.gpu_kernels.backend import Array
+from mastaba.gpu_kernels.selection import choose
 
 DEFAULT_LEADERS = 256
 MAX_ITER = 50
@@ -49,10 +49,9 @@ def space_for(
     check_choice("metric", metric, METRICS)
     n_leaders = min(n_leaders, len(units))
     work = float(units.values.size) * (n_leaders + _OVERHEAD) * n_passes
-    size = _TABLES * 8 * n_leaders * units.layout.n_bins
-    if size > 1e8:
-        what = f"{n_leaders:,} leaders over {units.layout.n_bins:,} classes"
-        check_memory(what, size, choose("numpy").free_bytes(), "ask for fewer of either")
+    n_bins = units.layout.n_bins
+    what = f"{n_leaders:,} leaders over {n_bins:,} classes"
+    check_memory(what, _TABLES * 8 * n_leaders * n_bins, "ask for fewer of either")
     return Space.of(units, metric, choose(backend, work))
 
 
@@ -60,6 +59,12 @@ def assign(units: Units, leaders: np.ndarray, metric: Metric, backend: str) -> n
     """The nearest leader of each unit."""
     space = space_for(units, metric, len(leaders), backend, n_passes=1)
     return space.backend.to_host(space.nearest(leaders)[0])
+
+
+def histograms(units: Units, labels: np.ndarray, n_clusters: int) -> Units:
+    """The clusters as units."""
+    space = space_for(units, "l2", 0, "auto", n_passes=1)
+    return Units.from_counts(units.variables, space.count(labels, n_clusters))
 
 
 def find_leaders(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..units.layout import Layout
+from mastaba.clustering.units.layout import Layout
 
 
 def median_of_counts(layout: Layout, counts: np.ndarray) -> np.ndarray:

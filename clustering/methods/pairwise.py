@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ...gpu_kernels.backend import Array, Backend
-from ...gpu_kernels.selection import choose, load, on_device
-from ..errors import InputError, check_choice, check_count, check_memory
-from ..units.histograms import checked_counts
-from ..units.layout import METRICS, Metric
-from ..units.units import Units
-from .spaces import TERMS, CodedSpace
+from mastaba.clustering.errors import InputError, check_choice, check_count, check_memory
+from mastaba.clustering.methods.spaces import TERMS, CodedSpace
+from mastaba.clustering.units.histograms import checked_counts
+from mastaba.clustering.units.layout import METRICS, Metric
+from mastaba.clustering.units.units import Units
+from mastaba.gpu_kernels.backend import Array, Backend
+from mastaba.gpu_kernels.selection import choose, load, on_device
 
 _BLOCK_BYTES = 1 << 28
 
@@ -45,9 +45,9 @@ def pairwise(
     job = _Job(a, b, metric, dtype, backend)
     size = job.n_rows * job.row_bytes
     if size > _BLOCK_BYTES:
-        home = job.backend if job.stays_on_device else load("numpy")
+        home = job.backend if job.stays_on_device else None
         what = f"{job.n_rows:,} x {job.n_columns:,} dissimilarities"
-        check_memory(what, size, home.free_bytes(), "use pairwise_blocks, or Leaders first")
+        check_memory(what, size, "use pairwise_blocks, or Leaders first", home)
         if not job.stays_on_device and job.backend.xp is not np:  # the device may have less
             whole = np.empty((job.n_rows, job.n_columns), job.dtype)
             for rows, block in job.blocks(None):
@@ -107,7 +107,9 @@ class _Job:
     def _choose(self, name: str, work: int) -> Backend:
         if self.stays_on_device:
             if name not in ("auto", "cuda"):
-                raise InputError(f"a CuPy array needs the cuda back end, not {name!r}; or .get() it")
+                raise InputError(
+                    f"a CuPy array needs the cuda back end, not {name!r}; or .get() it"
+                )
             return load("cuda")
         # Never NumPy by itself: a small block must round as it does in the whole matrix.
         return choose(name, work, at_least="cpu")

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...gpu_kernels.backend import Array
-from ..errors import InputError, check_count
-from .spaces import Space
+from mastaba.clustering.errors import InputError, check_count
+from mastaba.clustering.methods.spaces import Space
+from mastaba.gpu_kernels.backend import Array
 
 Seed = int | np.random.Generator | np.random.RandomState | None
 
@@ -43,7 +43,11 @@ def check_enough(space: Space, n_clusters: object, what: str = "clusters") -> in
     """For distinct units: refuse more clusters than there are of them."""
     count, available = check_count(f"the number of {what}", n_clusters), n_weighted(space)
     if count > available:
-        units = "is only 1 distinct unit" if available == 1 else f"are only {available:,} distinct units"
+        units = (
+            "is only 1 distinct unit"
+            if available == 1
+            else f"are only {available:,} distinct units"
+        )
         raise InputError(f"cannot make {count:,} {what}: there {units}")
     return count
 

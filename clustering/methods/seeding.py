@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .sampling import sample
-from .spaces import Space
+from mastaba.clustering.methods.sampling import sample
+from mastaba.clustering.methods.spaces import Space
 
 _SMALLEST_POOL, _LARGEST_POOL = 1024, 4096
 

@@ -9,10 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ...gpu_kernels.backend import SUM_BITS, Array, Backend, Term
-from ..units.layout import Layout, Metric
-from ..units.units import Units
-from .medians import median_of_counts, median_of_shares
+from mastaba.clustering.methods.medians import median_of_counts, median_of_shares
+from mastaba.clustering.units.layout import Layout, Metric
+from mastaba.clustering.units.units import Units
+from mastaba.gpu_kernels.backend import SUM_BITS, Array, Backend, Term
 
 TERMS: dict[Metric, Term] = {"l1": "absolute", "l2": "squared"}
 
@@ -47,6 +47,9 @@ class Space(ABC):
         weights = self.weights[rows] if weights is None else weights
         values = self.values.take(rows, axis=0)
         return type(self)(self.layout, values, weights, self.metric, self.backend)
+
+    def with_metric(self, metric: Metric) -> "Space":
+        return type(self)(self.layout, self.values, self.weights, metric, self.backend)
 
     def count(self, labels: Array, n_clusters: int) -> np.ndarray:
         """Clusters x bins: the histogram of each cluster."""
@@ -122,10 +125,9 @@ class CodedSpace(Space):
         return (counts * self.layout.table(leaders, self.metric).T).sum(axis=1)
 
     def keys(self) -> Array:
-        # Variables draw their numbers in the order of their histograms, not of the columns.
         layout = self.layout
         counts = self.count(self.xp.zeros(len(self), np.int32), 1)[0]
-        spans = sorted(map(layout.bins, range(len(layout.sizes))), key=lambda s: counts[s].tolist())
+        spans = [layout.bins(variable) for variable in layout.canonical_order(counts)]
         draws = np.random.default_rng(0).integers(2**53 // len(spans), size=layout.n_bins)
         table = np.empty((layout.n_bins, 1))
         table[np.r_[tuple(spans)], 0] = draws

@@ -5,16 +5,16 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...gpu_kernels.backend import Backend
-from ...gpu_kernels.selection import choose, on_device
-from ..errors import InputError, check_choice, check_memory
-from ..methods.pairwise import array_features, pairwise
-from ..units.histograms import checked_counts
-from ..units.layout import METRICS, Metric
-from ..units.units import Units
-from ..units.weights import checked_row_weights
-from .agglomeration import RULES, agglomerate
-from .pyramid import Pyramid
+from mastaba.clustering.errors import InputError, check_choice, check_memory
+from mastaba.clustering.methods.pairwise import array_features, pairwise
+from mastaba.clustering.structures.agglomeration import RULES, agglomerate
+from mastaba.clustering.structures.pyramid import Pyramid
+from mastaba.clustering.units.histograms import checked_counts
+from mastaba.clustering.units.layout import METRICS, Metric
+from mastaba.clustering.units.units import Units
+from mastaba.clustering.units.weights import checked_row_weights
+from mastaba.gpu_kernels.backend import Backend
+from mastaba.gpu_kernels.selection import choose, on_device
 
 Linkage = Literal["ward", "merged", "average", "complete", "single"]
 LINKAGES = ("ward", "merged", "average", "complete", "single")
@@ -59,6 +59,7 @@ def hierarchy(
     n_units = len(units)
     if not n_units:
         raise InputError("there are no units to build a hierarchy on")
+    check_size(n_units)
     if sample_weight is None and isinstance(units, Units):
         sample_weight = units.weights
     sizes = checked_row_weights(sample_weight, n_units)
@@ -67,8 +68,6 @@ def hierarchy(
 
     width = units.values.shape[1] if isinstance(units, Units) else units.size // n_units
     engine = choose(backend, n_units**2 * (100 + 3 * width))
-    what, free = f"a hierarchy on {n_units:,} units", choose("numpy").free_bytes()
-    check_memory(what, 8 * n_units**2, free, "reduce them with Leaders first, as cluster() does")
     matrix = _matrix(units, metric, engine)
     features = np.empty((0, n_units))
     if linkage == "ward":
@@ -88,6 +87,11 @@ def hierarchy(
     return Pyramid.from_merges(pairs, heights)
 
 
+def check_size(n_leaves: int) -> None:
+    way_out = "reduce them to a few hundred leaders first, as cluster() does by default"
+    check_memory(f"a hierarchy on {n_leaves:,} units", 8 * n_leaves**2, way_out)
+
+
 def _numbered(groups: ArrayLike, n_units: int) -> np.ndarray:
     if np.shape(groups) != (n_units,):
         raise InputError(f"groups have shape {np.shape(groups)}, but there are {n_units:,} units")
@@ -102,12 +106,16 @@ def _matrix(units: Any, metric: Metric | Literal["precomputed"], engine: Backend
     matrix = checked_counts(units, "the matrix").astype(np.float64, order="C")
     if matrix.diagonal().any():
         row = matrix.diagonal().argmax()
-        raise InputError(f"the matrix holds {matrix[row, row]:g}, not 0, on its diagonal in row {row}")
+        raise InputError(
+            f"the matrix holds {matrix[row, row]:g}, not 0, on its diagonal in row {row}"
+        )
     tolerance = 1e-6 * matrix.max()
     for row in range(len(matrix)):
         gaps = np.abs(matrix[row, row:] - matrix[row:, row])
         if gaps.max() > tolerance:
-            raise InputError(f"the matrix is not symmetric in row {row}, column {row + gaps.argmax()}")
+            raise InputError(
+                f"the matrix is not symmetric in row {row}, column {row + gaps.argmax()}"
+            )
         matrix[row:, row] = matrix[row, row:]
     return matrix
 

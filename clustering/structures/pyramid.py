@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...gpu_kernels.selection import load
-from ..errors import InputError, check_count, check_memory
+from mastaba.clustering.errors import InputError, check_count, check_memory
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,7 +104,6 @@ class Pyramid:
         check_memory(
             f"the induced dissimilarities of {self.n_leaves:,} leaves",
             8 * self.n_leaves**2,
-            load("numpy").free_bytes(),
             "build the hierarchy on leaders",
         )
         induced = np.zeros((self.n_leaves, self.n_leaves))

@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from ..errors import InputError
-from ..tables.columns import MISSING, UNSEEN, ColumnType, read_levels, read_numbers
-from .binning import Binning, class_edges, tally
-from .variable import Variable
+from mastaba.clustering.errors import InputError
+from mastaba.clustering.tables.columns import MISSING, UNSEEN, ColumnType, read_levels, read_numbers
+from mastaba.clustering.units.binning import Binning, class_edges, tally
+from mastaba.clustering.units.variable import Variable
 
 MAX_ORDERED_CLASSES = 1000
 MAX_CATEGORIES = 65_000

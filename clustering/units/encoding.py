@@ -8,14 +8,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from ..errors import InputError, notify
-from ..tables.columns import find_column, infer_type, read_numbers
-from ..tables.frames import as_frame
-from .columns import binned_variable, column_codes, level_variable
-from .options import LEFT_OUT, Options, Plan
-from .units import Units
-from .variable import Variable
-from .weights import balanced_weight, checked_row_weights, normalised
+from mastaba.clustering.errors import InputError, notify
+from mastaba.clustering.progress import report
+from mastaba.clustering.tables.columns import find_column, infer_type, read_numbers
+from mastaba.clustering.tables.frames import as_frame
+from mastaba.clustering.units.columns import binned_variable, column_codes, level_variable
+from mastaba.clustering.units.options import LEFT_OUT, Options, Plan
+from mastaba.clustering.units.units import Units
+from mastaba.clustering.units.variable import Variable
+from mastaba.clustering.units.weights import balanced_weight, checked_row_weights, normalised
 
 
 class _Encoded(NamedTuple):
@@ -30,7 +31,9 @@ def fit_units(table: Any, options: Options, sample_weight: ArrayLike | str | Non
         if options != Options():
             raise InputError("these units are encoded already, so they take no encoding options")
         return table.with_weights(sample_weight)
+    report("Reading the table")
     frame = as_frame(table)
+    report(f"Encoding {len(frame):,} rows")
     if isinstance(sample_weight, str):
         column = frame[find_column(frame.columns, sample_weight)]
         sample_weight = read_numbers(column, infer_type(column, "numeric"))[0]
@@ -92,7 +95,9 @@ def _variable(plan: Plan, options: Options, weights: np.ndarray) -> tuple[Variab
     if type.kind in ("numeric", "date"):
         rule = plan.classes, options.binning, options.ordered
         return binned_variable(column, type, weights, *rule), type.note
-    variable, pooled = level_variable(column, type, weights, options.max_categories, options.ordered)
+    variable, pooled = level_variable(
+        column, type, weights, options.max_categories, options.ordered
+    )
     if pooled > 0.5 and not plan.wanted:
         return None, f"left out: {len(type.levels):,} categories, most of them rare"
     if n_rare := len(type.levels) - len(variable.levels):

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ..errors import InputError, check_choice
-from ..tables.frames import as_frame
-from .variable import Variable
-from .weights import check_variable_weights, normalised
+from mastaba.clustering.errors import InputError, check_choice
+from mastaba.clustering.tables.frames import as_frame
+from mastaba.clustering.units.variable import Variable
+from mastaba.clustering.units.weights import check_variable_weights, normalised
 
 
 def checked_counts(counts: Any, what: str, xp: ModuleType = np) -> Any:

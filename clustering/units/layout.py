@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from .variable import Variable
+from mastaba.clustering.units.variable import Variable
 
 Metric = Literal["l1", "l2"]
 METRICS = ("l1", "l2")
@@ -43,6 +43,10 @@ class Layout:
         sums = per_bin.cumsum(axis=1)
         sums -= self.per_bin(sums[:, self.offsets] - per_bin[:, self.offsets])
         return sums
+
+    def canonical_order(self, counts: np.ndarray) -> list[int]:
+        """The variables in an order that follows from their histograms, not from the columns'."""
+        return sorted(range(len(self.sizes)), key=lambda index: counts[self.bins(index)].tolist())
 
     def one_hot(self, codes: np.ndarray) -> np.ndarray:
         shares = np.zeros((len(codes), self.n_bins))

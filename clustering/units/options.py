@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 import polars as pl
 
-from ..errors import InputError, check_choice, check_count
-from ..tables.columns import ColumnType, find_column, infer_type
-from .binning import BINNINGS, Binning
-from .columns import MAX_CATEGORIES, Classes
-from .weights import check_variable_weights
+from mastaba.clustering.errors import InputError, check_choice, check_count
+from mastaba.clustering.tables.columns import ColumnType, find_column, infer_type
+from mastaba.clustering.units.binning import BINNINGS, Binning
+from mastaba.clustering.units.columns import MAX_CATEGORIES, Classes
+from mastaba.clustering.units.weights import check_variable_weights
 
 LEFT_OUT = {"id": "an id", "text": "free text", "empty": "no values"}
 _PAPER_CLASSES = 6
@@ -33,7 +33,7 @@ class Plan:
 class Options:
     """`Encoder` documents these."""
 
-    classes: Literal["auto"] | int | Mapping[str, Classes] = "auto"
+    classes: Literal["auto"] | int | Mapping[str | None, Classes] = "auto"
     binning: Binning = "auto"
     ordered: bool = True
     types: Mapping[str, str | Sequence[object]] | None = None
@@ -76,13 +76,21 @@ class Options:
 
         default = self._classes([frame[n] for n in active if found[n].kind in ("numeric", "date")])
         return [
-            Plan(frame[n], type, classes.get(n, default), weights.get(n), n not in active, n in wanted)
+            Plan(
+                frame[n],
+                type,
+                classes.get(n, default),
+                weights.get(n),
+                n not in active,
+                n in wanted,
+            )
             for n, type in found.items()
         ]
 
-    def _classes(self, numeric: list[pl.Series]) -> int:
-        if isinstance(self.classes, Integral):
-            return int(self.classes)
+    def _classes(self, numeric: list[pl.Series]) -> Classes:
+        given = self.classes.get(None) if isinstance(self.classes, Mapping) else self.classes
+        if given is not None and not isinstance(given, str):
+            return given
         if not self.ordered:
             return _PAPER_CLASSES
         # The fewer the numbers, the finer each must be to keep neighbouring clusters apart.
@@ -99,7 +107,7 @@ def _type_of(column: pl.Series, declared: Any, wanted: bool) -> ColumnType:
 
 def _by_column(frame: pl.DataFrame, option: Any) -> dict[str, Any]:
     given = option.items() if isinstance(option, Mapping) else ()
-    return {find_column(frame.columns, name): value for name, value in given}
+    return {find_column(frame.columns, name): value for name, value in given if name is not None}
 
 
 def _named(frame: pl.DataFrame, names: str | Collection[str] | None) -> set[str]:

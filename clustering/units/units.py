@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from ..errors import InputError, check_choice
-from .histograms import histogram_variables
-from .layout import Layout
-from .variable import Variable
-from .weights import checked_row_weights
+from mastaba.clustering.errors import InputError, check_choice
+from mastaba.clustering.units.histograms import histogram_variables
+from mastaba.clustering.units.layout import Layout
+from mastaba.clustering.units.variable import Variable
+from mastaba.clustering.units.weights import checked_row_weights
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,6 +69,12 @@ class Units:
             raise InputError(f"there are {len(names):,} names for {len(shares):,} units")
         found = found if names is None else pl.Series("name", [str(name) for name in names])
         return cls(variables, shares, checked_row_weights(sample_weight, len(shares)), found)
+
+    @classmethod
+    def from_counts(cls, variables: tuple[Variable, ...], counts: np.ndarray) -> "Units":
+        """Clusters, from their histograms side by side."""
+        layout = Layout(variables)
+        return cls(variables, layout.means(counts), layout.totals(counts))
 
     @cached_property
     def layout(self) -> Layout:

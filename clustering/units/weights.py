@@ -8,8 +8,8 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import InputError
-from .variable import Variable
+from mastaba.clustering.errors import InputError
+from mastaba.clustering.units.variable import Variable
 
 _NUMERIC_STRENGTH = 0.07  # about what `balanced_weight` finds for a bell-shaped numeric variable
 

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 from numba import njit
 
-from .threads import spread, thread_count
-from .vectors import aligned, load, lowest
+from mastaba.gpu_kernels.cpu.threads import spread, thread_count
+from mastaba.gpu_kernels.cpu.vectors import aligned, load, lowest
 
 _LANE_BITS = 6
 _ROW_BLOCK = 4096  # rows that meet one panel of leaders while it is in the cache

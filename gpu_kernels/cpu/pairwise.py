@@ -11,9 +11,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from ..backend import CANCELLATION, Term
-from .threads import spread
-from .vectors import TILE_BYTES, aligned, as_floats, load, lowest, magnitude, minimum, splat, store
+from mastaba.gpu_kernels.backend import CANCELLATION, Term
+from mastaba.gpu_kernels.cpu.threads import spread
+from mastaba.gpu_kernels.cpu.vectors import (
+    TILE_BYTES,
+    aligned,
+    as_floats,
+    load,
+    lowest,
+    magnitude,
+    minimum,
+    splat,
+    store,
+)
 
 _ROWS = 6
 _BAND = 192  # rows of `a` that share one pass over `b`; whole tiles both ways

@@ -8,12 +8,12 @@ import numpy as np
 from numba import njit
 from numba.core import event
 
-from ..backend import Array, Function
-from ..reference import NumpyBackend
-from . import coded
-from .pairwise import pairwise
-from .threads import thread_count
-from .vectors import TILE_BYTES
+from mastaba.gpu_kernels.backend import Array, Function
+from mastaba.gpu_kernels.cpu import coded
+from mastaba.gpu_kernels.cpu.pairwise import pairwise
+from mastaba.gpu_kernels.cpu.threads import thread_count
+from mastaba.gpu_kernels.cpu.vectors import TILE_BYTES
+from mastaba.gpu_kernels.reference import NumpyBackend
 
 
 class CpuBackend(NumpyBackend):

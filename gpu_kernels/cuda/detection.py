@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
-from ..backend import BackendAbsent, BackendError
+from mastaba.gpu_kernels.backend import BackendAbsent, BackendError
 
 _NO_DEVICE = 100  # cudaErrorNoDevice
 _DRIVER_TOO_OLD = 35  # cudaErrorInsufficientDriver

@@ -10,7 +10,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..backend import CANCELLATION, Term
+from mastaba.gpu_kernels.backend import CANCELLATION, Term
 
 THREADS = 256
 NEAREST_THREADS = 512  # a large slab leaves room for one block on a multiprocessor

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .kernels import OPTIONS, Kernel, Parameter
+from mastaba.gpu_kernels.cuda.kernels import OPTIONS, Kernel, Parameter
 
 MOST_BLOCKS = 2**31 - 1
 

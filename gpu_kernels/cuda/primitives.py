@@ -4,11 +4,19 @@ from types import ModuleType
 
 import numpy as np
 
-from .. import selection
-from ..backend import Array, Function, Term
-from .detection import broken, broken_if_fails, find_cupy
-from .kernels import KERNELS, SLAB_WIDTHS, STAGE_COLUMNS, THREADS, TILE_BYTES, Kernel, instance
-from .launcher import Launcher
+from mastaba.gpu_kernels import selection
+from mastaba.gpu_kernels.backend import Array, Function, Term
+from mastaba.gpu_kernels.cuda.detection import broken, broken_if_fails, find_cupy
+from mastaba.gpu_kernels.cuda.kernels import (
+    KERNELS,
+    SLAB_WIDTHS,
+    STAGE_COLUMNS,
+    THREADS,
+    TILE_BYTES,
+    Kernel,
+    instance,
+)
+from mastaba.gpu_kernels.cuda.launcher import Launcher
 
 # These four are estimates: no card has been at hand to tune them on.
 _BLOCKS_PER_MULTIPROCESSOR = 8  # enough that the last ones leave few multiprocessors idle

@@ -1,0 +1,5 @@
+import sys
+
+from mastaba.cli.main import main
+
+sys.exit(main())

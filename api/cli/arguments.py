@@ -1,0 +1,143 @@
+"""The commands and their options."""
+
+import argparse
+import csv
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NoReturn, TypeVar
+
+from mastaba import __version__
+
+Value = TypeVar("Value")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"mastaba: {message} (see {self.prog} --help)\n")
+
+
+def parser() -> argparse.ArgumentParser:
+    top = _Parser(prog="mastaba", description="Cluster large tables of mixed variables.")
+    top.add_argument("--version", action="version", version=f"mastaba {__version__}")
+    commands = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}."
+        )
+
+    demo = command("demo", "cluster the 336,776 flights that left New York in 2013")
+    _add_outputs(demo)
+    _add_running(demo)
+
+    cluster = command("cluster", "find, name and explain the clusters of a table")
+    cluster.add_argument("table", metavar="TABLE", help="a CSV or Parquet file")
+    _add_outputs(cluster)
+    _add_method(cluster)
+    _add_columns(cluster)
+    _add_reading(cluster)
+    _add_running(cluster)
+
+    assign = command("assign", "put the rows of another table in the clusters of a result")
+    assign.add_argument("result", metavar="RESULT", help="a .mastaba file")
+    assign.add_argument("table", metavar="TABLE", help="a table with the same variables")
+    assign.add_argument("--labels", metavar="FILE", required=True, help="where to write them")
+    _add_reading(assign)
+    _add_running(assign)
+
+    export = command("export", "write the labels, leaders or cluster profiles of a result")
+    export.add_argument("result", metavar="RESULT", help="a .mastaba file")
+    add = export.add_argument
+    add("-o", "--output", metavar="FILE", required=True, help=".csv, .tsv, .json or .parquet")
+    add("--what", choices=["labels", "leaders", "profiles"], default="labels", help=_DEFAULT)
+
+    report = command("report", "show the report of a saved result")
+    report.add_argument("result", metavar="RESULT", help="a .mastaba file")
+
+    command("doctor", "show the back ends, and why one is unavailable")
+    return top
+
+
+_DEFAULT = "default: %(default)s"
+
+
+def _add_outputs(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("-o", "--output", metavar="RESULT", help="default: a new .mastaba file in this folder")
+    add("--labels", metavar="FILE", help="also write each row's cluster, as .csv or .parquet")
+
+
+def _add_method(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("method").add_argument
+    add("-k", "--clusters", type=int, metavar="K", help="default: a proposed number")
+    add("--max-clusters", type=int, default=40, metavar="K", help=f"most to propose; {_DEFAULT}")
+    add("--leaders", type=int, metavar="N", help="leaves of the hierarchy; default: 256")
+    add("--metric", choices=["l1", "l2"], default="l2", help=_DEFAULT)
+    linkages = ["ward", "merged", "average", "complete", "single"]
+    add("--linkage", choices=linkages, default="ward", help=_DEFAULT)
+    add("--structure", choices=["hierarchy"], default="hierarchy", help=_DEFAULT)
+    add("--seed", type=int, default=0, metavar="N", help=_DEFAULT)
+
+
+def _add_columns(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("columns").add_argument
+
+    def repeatable(flag: str, metavar: str, help: str, type: Callable[[str], object] = str) -> None:
+        add(
+            flag,
+            action="append",
+            default=[],
+            metavar=metavar,
+            type=type,
+            help=f"{help}; repeatable",
+        )
+
+    add("--id", metavar="COL", help="the column that names the rows")
+    repeatable("--ignore", "COL", "leave a column out")
+    repeatable("--describe", "COL", "profile a column without clustering on it")
+    repeatable("--weight", "COL=W", "a variable's weight, where 1 is usual", _for_column(float))
+    repeatable("--type", "COL=TYPE", "numeric, date, ordinal or nominal", _for_column(str))
+    repeatable("--order", "COL=A,B,C", "the levels of an ordinal, lowest first", _levels)
+    add("--row-weight", metavar="COL", help="the column that holds each row's weight")
+    repeatable("--classes", "N|COL=N", "classes of every number, or of one", _count)
+    repeatable("--edges", "COL=X,Y,Z", "the edges between a number's classes", _levels)
+    add("--binning", choices=["auto", "width", "quantile"], default="auto", help=_DEFAULT)
+    add("--unordered", action="store_true", help="all classes are equally far apart")
+    add("--no-balance", action="store_true", help="give categories the same weight as numbers")
+
+
+def _add_reading(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("reading a text file").add_argument
+    add("--separator", metavar="CHAR", help="default: found from the file")
+    add("--header", action=argparse.BooleanOptionalAction, help="default: found from the file")
+    add("--quote", metavar="CHAR", default='"', help=_DEFAULT)
+    add("--encoding", metavar="NAME", help="such as cp1252 or utf-16; default: UTF-8")
+
+
+def _add_running(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--backend", choices=["auto", "cuda", "cpu", "numpy"], default="auto", help=_DEFAULT)
+    add("-q", "--quiet", action="store_true", help="show neither progress nor the report")
+
+
+def _for_column(convert: Callable[[str], Value]) -> Callable[[str], tuple[str, Value]]:
+    def parse(text: str) -> tuple[str, Value]:
+        column, _, value = text.rpartition("=")
+        with suppress(ValueError):
+            if column and value:
+                return column, convert(value)
+        example = "a value" if convert is str else "a number"
+        raise argparse.ArgumentTypeError(f"{text!r} is not a column, '=' and {example}")
+
+    return parse
+
+
+def _count(text: str) -> tuple[str | None, int]:
+    return (None, int(text)) if text.isdecimal() else _for_column(int)(text)
+
+
+def _levels(text: str) -> tuple[str, list[str]]:
+    column, _, levels = text.partition("=")  # a level may hold "=", as in "<=50"
+    if not levels:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a column, '=' and a list")
+    return column, next(csv.reader([levels], skipinitialspace=True))

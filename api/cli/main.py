@@ -1,0 +1,26 @@
+"""The entry point: run one command, and turn a failure into one line."""
+
+import os
+import sys
+from collections.abc import Sequence
+from io import TextIOWrapper
+
+from mastaba.cli.arguments import parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    arguments = parser().parse_args(argv)
+    try:
+        # Imported only now, so that --help loads no numeric library.
+        from mastaba.cli import commands
+
+        return commands.run(arguments)
+    except KeyboardInterrupt:
+        print("mastaba: interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1

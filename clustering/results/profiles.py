@@ -1,0 +1,67 @@
+"""Clusters and leaders as tables."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from mastaba.clustering.tables.names import unique_names
+from mastaba.clustering.units.units import Units
+from mastaba.clustering.units.variable import Variable
+
+READABLE = 8  # classes of an ordered variable that a reader can take in
+
+
+def readable_counts(clusters: Units) -> Iterator[tuple[Variable, list[str], np.ndarray]]:
+    """Each variable, the classes that occur, and clusters x classes of counts.
+
+    Fine classes of numbers are grouped into a few of about equal size.
+    """
+    all_counts = clusters.shares * clusters.weights[:, None]
+    for index, variable in enumerate(clusters.variables):
+        counts = all_counts[:, clusters.layout.bins(index)]
+        totals = counts.sum(axis=0)
+        firsts = np.arange(variable.n_classes + 1)
+        if variable.is_binned and np.count_nonzero(totals[:-1]) > READABLE:
+            middles = (totals.cumsum() - totals / 2)[:-1] / totals[:-1].sum()
+            groups = (middles * READABLE).astype(int).clip(max=READABLE - 1)
+            firsts = np.append(np.unique(groups, return_index=True)[1], variable.n_classes)
+        lasts = np.append(firsts[1:] - 1, variable.n_classes)
+        counts = np.add.reduceat(counts, firsts, axis=1)
+        occur = counts.any(axis=0)
+        names = [variable.span(*span) for span in zip(firsts[occur], lasts[occur], strict=True)]
+        yield variable, names, counts[:, occur]
+
+
+def profile_table(clusters: Units) -> pl.DataFrame:
+    """A row for each cluster, variable and class, the descriptive variables included."""
+    variables, classes, blocks = [], [], []
+    for part in filter(None, [clusters, clusters.described]):
+        for variable, names, counts in readable_counts(part):
+            variables += [variable.name] * len(names)
+            classes += names
+            blocks.append(counts)
+    counts, sizes = np.hstack(blocks), clusters.weights
+    return pl.DataFrame(
+        {
+            "cluster": np.arange(len(sizes)).repeat(len(classes)),
+            "variable": variables * len(sizes),
+            "class": classes * len(sizes),
+            "count": _tidy(counts.ravel()),
+            "share": (counts / sizes[:, None]).ravel().round(12),
+            "overall_share": np.tile(counts.sum(axis=0) / sizes.sum(), len(sizes)).round(12),
+        }
+    )
+
+
+def leader_table(leaders: Units, clusters: np.ndarray) -> pl.DataFrame:
+    """A row for each leader, with its shares in columns named variable:class."""
+    names = [f"{v.name}:{name}" for v in leaders.variables for name in v.classes]
+    head = {"leader": np.arange(len(leaders)), "cluster": clusters, "size": _tidy(leaders.weights)}
+    shares = pl.DataFrame(leaders.shares, schema=unique_names(names), orient="row")
+    return pl.DataFrame(head).hstack(shares)
+
+
+def _tidy(counts: np.ndarray) -> np.ndarray:
+    whole = np.rint(counts)
+    return whole.astype(np.int64) if np.allclose(counts, whole, rtol=1e-12, atol=0) else counts

@@ -1,0 +1,110 @@
+"""Proposing a number of clusters.
+
+Each number is judged by the silhouette of a sample, set against that of noise with the same
+variables: the silhouette alone grows or falls with the number even where there are no clusters.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mastaba.clustering.methods.sampling import sample
+from mastaba.clustering.methods.spaces import CodedSpace, Space
+from mastaba.clustering.structures.hierarchy import hierarchy
+
+MAX_CLUSTERS = 40
+
+_SAMPLE = 1000
+_ROWS_PER_CLUSTER = 5
+_PARSIMONY = 0.03  # the score that e times as many clusters must gain
+_CHANCE = 0.7  # over the root of the sample's size: the score that noise seldom reaches
+_POLISHES = 4
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Candidate numbers of clusters, best first. A score of 0 is what noise gets, and 1 is most."""
+
+    candidates: tuple[int, ...]
+    scores: tuple[float, ...]
+    is_clear: bool
+
+    @property
+    def n_clusters(self) -> int:
+        """Without clear structure, the fewest: the best score is then mere chance."""
+        return self.candidates[0] if self.is_clear else min(self.candidates)
+
+
+def propose(space: Space, most: int, rng: np.random.Generator) -> Proposal:
+    """For distinct units, among 2 to `most` clusters."""
+    some = sample(space.with_metric("l2"), _SAMPLE, rng)
+    weights = some.backend.to_host(some.weights)
+    n_rows = int(np.clip(np.rint(weights.sum() / weights.min()), len(some), _SAMPLE))
+    most = min(most, len(some), max(n_rows // _ROWS_PER_CLUSTER, 3))
+    if most < 2:
+        return Proposal((1,), (0.0,), False)
+    pairs = some.backend.to_host(some.pairs())
+    found = np.fromiter(_silhouettes(pairs, weights / weights.min(), most), float)
+    noise = _coded_noise if isinstance(some, CodedSpace) else _dense_noise
+    expected = np.fromiter(_silhouettes(noise(some, n_rows, rng), np.ones(n_rows), most), float)
+
+    numbers = np.arange(2, most + 1)
+    scores = (found - expected) / (1 - expected).clip(min=0.1) - _PARSIMONY * np.log(numbers)
+    scores = scores.round(4)
+    ranked = np.argsort(-scores, kind="stable")
+    is_clear = bool(scores.max() > _CHANCE / np.sqrt(n_rows))
+    return Proposal(tuple(numbers[ranked].tolist()), tuple(scores[ranked].tolist()), is_clear)
+
+
+def _silhouettes(pairs: np.ndarray, weights: np.ndarray, most: int) -> Iterator[float]:
+    """For 2 to `most` clusters: those of a Ward cut, after a few steps of the leaders method."""
+    # Whole numbers make the products exact, so that the threads of BLAS cannot change them.
+    pairs = np.rint(pairs * (2**24 / (pairs.max() or 1)))
+    weights = np.ceil(weights * (2**28 / weights.sum()))
+    tree = hierarchy(np.sqrt(pairs), "ward", "precomputed", sample_weight=weights, backend="numpy")
+    units, one_row = np.arange(len(pairs)), weights.min()
+    for k in range(2, most + 1):
+        nearest = tree.cut(k)
+        for _ in range(_POLISHES):
+            labels = nearest
+            members = (labels == np.arange(k)[:, None]) * weights
+            sizes = members.sum(axis=1, keepdims=True)
+            means = members @ pairs / sizes
+            nearest = (means - (members * means).sum(axis=1, keepdims=True) / sizes / 2).argmin(0)
+            if (nearest == labels).all() or not np.bincount(nearest, minlength=k).all():
+                break
+        others = sizes[labels, 0] - one_row
+        own = means[labels, units] * sizes[labels, 0] / others.clip(min=1)
+        if not own.any() and others.any():  # every cluster is one point, repeated
+            yield 1.0
+            continue
+        means[labels, units] = np.inf
+        next_best = means.min(axis=0)
+        widths = (next_best - own) / np.maximum(next_best, own).clip(min=1)
+        yield float(np.average(widths * (others > 0), weights=weights))
+
+
+def _coded_noise(space: Space, n_rows: int, rng: np.random.Generator) -> np.ndarray:
+    """The pairs of rows whose variables are independent, and even where they are ordered."""
+    layout = space.layout
+    counts = space.count(np.zeros(len(space), np.int32), 1)[0]
+    codes = np.empty((n_rows, len(layout.sizes)), space.values.dtype)
+    for variable in layout.canonical_order(counts):
+        classes = counts[layout.bins(variable)]
+        reached = classes[:-1].cumsum()
+        if layout.ordered[variable] and len(reached) > 2:
+            low, high = np.searchsorted(reached, reached[-1] * np.array([0.02, 0.98]))
+            classes[low : high + 1] = classes[low : high + 1].mean()
+        levels = (rng.permutation(n_rows) + rng.random(n_rows)) / n_rows
+        codes[:, variable] = np.searchsorted(classes.cumsum()[:-1], levels * classes.sum(), "right")
+    noise = CodedSpace(layout, codes, np.ones(n_rows), "l2", space.backend)
+    return space.backend.to_host(noise.pairs())
+
+
+def _dense_noise(space: Space, n_rows: int, rng: np.random.Generator) -> np.ndarray:
+    """The pairs of points spread evenly along the units' principal axes."""
+    features = space.layout.features(space.backend.to_host(space.values), "l2")
+    spreads = np.linalg.svd(features - features.mean(axis=0), compute_uv=False)
+    points = space.xp.asarray(rng.random((n_rows, len(spreads))) * spreads / spreads.sum())
+    return space.backend.to_host(space.backend.pairwise(points, None, "squared", None, np.float64))
