@@ -20,11 +20,9 @@ from mastaba.clustering.results.report import printable
 from mastaba.clustering.results.result import Result, load
 from mastaba.clustering.results.source import Source
 from mastaba.clustering.tables.reading import read_table
-from mastaba.clustering.tables.writing import write_table
+from mastaba.clustering.tables.writing import SUFFIXES, table_suffix, write_table
 from mastaba.gpu_kernels import selection
 from mastaba.gpu_kernels.backend import BackendAbsent, BackendError
-
-_TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".parquet")
 
 
 def run(arguments: Namespace) -> int:
@@ -56,6 +54,7 @@ def _demo(arguments: Namespace) -> str:
     repeats = ["hour", "minute", "time_hour", "sched_dep_time", "sched_arr_time"]
     result = cluster(
         table,
+        n_clusters=8,
         ignore=[*repeats, "flight", "day"],
         describe=["month"],
         backend=arguments.backend,
@@ -93,8 +92,7 @@ def _cluster(arguments: Namespace) -> str:
 
 def _assign(arguments: Namespace) -> str:
     result = load(arguments.result)
-    source = result.source and result.source.path
-    check_output(arguments.labels, arguments.table, arguments.result, source)
+    check_output(arguments.labels, arguments.table, arguments.result, result.source)
     labels = result.label_table(_read(arguments), backend=arguments.backend)
     write_table(labels, arguments.labels)
     return printable(f"Wrote the clusters of {len(labels):,} rows to {arguments.labels}")
@@ -140,10 +138,11 @@ def _checked_outputs(arguments: Namespace, table: Path) -> Path:
     names = (Path(f"{stem}{'' if n == 1 else f'-{n}'}.mastaba") for n in count(1))
     output = Path(arguments.output or next(name for name in names if not name.exists()))
     check_output(output, table)
-    if output.suffix.lower() in _TABLE_SUFFIXES:
+    if output.suffix.lower() in SUFFIXES:
         raise InputError(f"-o takes a .mastaba file; for the labels, use --labels {output}")
     if arguments.labels:
         check_output(arguments.labels, table, output)
+        table_suffix(arguments.labels)
     return output
 
 

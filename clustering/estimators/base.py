@@ -35,9 +35,10 @@ class TableEstimator(BaseEstimator):
         frame = as_frame(table)
         if fitting:
             self._columns, self.n_features_in_ = frame.columns, frame.width
-            vars(self).pop("feature_names_in_", None)
             if is_named:
                 self.feature_names_in_ = np.array(frame.columns, object)
+            elif hasattr(self, "feature_names_in_"):
+                del self.feature_names_in_
         elif not is_named and hasattr(self, "_columns"):
             if frame.width != self.n_features_in_:
                 raise InputError(

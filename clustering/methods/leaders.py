@@ -95,16 +95,16 @@ def find_leaders(
 
 
 def settle(space: Space, leaders: np.ndarray, max_iter: int = MAX_ITER) -> Partition:
-    """Determine the leaders and assign the units to them, in turn, until no unit moves."""
+    """Determine the leaders and assign the units to them, in turn, until nothing moves."""
     tally = space.xp.zeros(leaders.shape)
     labels = space.xp.full(len(space), -1, np.int32)
-    for n_iter in range(check_count("max_iter", max_iter, least=0) + 1):
+    leaders, labels, counts = _assigned(space, leaders, labels, tally)
+    for n_iter in range(1, check_count("max_iter", max_iter) + 1):
         report(f"{len(leaders):,} leaders of {len(space):,} units, iteration {n_iter}", detail=True)
-        before = labels
-        leaders, labels, counts = _assigned(space, leaders, labels, tally)
-        if n_iter == max_iter or not space.weights[labels != before].any():
+        better = space.best_leaders(counts, labels)
+        if (better == leaders).all():
             break
-        leaders = space.best_leaders(counts, labels)
+        leaders, labels, counts = _assigned(space, better, labels, tally)
     return Partition(labels, leaders, counts, space.costs(leaders, counts, labels), n_iter)
 
 

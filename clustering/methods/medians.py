@@ -6,7 +6,7 @@ from mastaba.clustering.units.layout import Layout
 
 
 def median_of_counts(layout: Layout, counts: np.ndarray) -> np.ndarray:
-    """From the histograms of coded rows: the mode if unordered, else the median. Ties are shared."""
+    """From histograms of coded rows: the mode if unordered, else the median. Ties are shared."""
     modal = counts == layout.per_bin(layout.per_variable(counts, np.maximum))
     modes = modal / layout.per_bin(layout.per_variable(modal.astype(float)))
     if not layout.ordered.any():
@@ -28,7 +28,7 @@ def median_of_shares(layout: Layout, shares: np.ndarray, weights: np.ndarray) ->
     half, bins = reached[-1] / 2, np.arange(layout.n_bins)
     lower, upper = (reached < half).sum(axis=0), (reached <= half).sum(axis=0)
     leader = layout.shares((ranked[lower, bins] + ranked[upper, bins])[None] / 2)[0]
-    for variable in np.flatnonzero(~layout.ordered):
+    for variable in np.flatnonzero(~layout.ordered).tolist():
         span = layout.bins(variable)
         leader[span] = _common_quantile(ranked[:, span], (reached - weights[order])[:, span])
     return leader

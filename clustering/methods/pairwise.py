@@ -65,7 +65,7 @@ def pairwise_blocks(
     dtype: DTypeLike = np.float32,
     backend: str = "auto",
 ) -> Iterator[tuple[slice, Any]]:
-    """The matrix of `pairwise` in parts: a slice of its rows and their values, 256 MB by default."""
+    """The matrix of `pairwise` in parts of about 256 MB: a slice of its rows, and their values."""
     if block_rows is not None:
         check_count("block_rows", block_rows)
     return _Job(a, b, metric, dtype, backend).blocks(block_rows)

@@ -49,7 +49,7 @@ def write(path: FilePath, parts: dict[str, Any]) -> None:
         "leader_weights": parts["leaders"].weights,
         **({"described": described.values} if described else {}),
         **{name: parts[name] for name in _ARRAYS},
-        **{field.name: getattr(parts["structure"], field.name) for field in fields(Pyramid)},
+        **{field.name: getattr(parts["structure"], field.name) for field in fields(Pyramid)[:5]},
     }
     with (
         replacing(path) as file,
@@ -101,7 +101,7 @@ def _parts(archive: zipfile.ZipFile, manifest: dict[str, Any], folder: Path) -> 
         **{name: array(name) for name in _ARRAYS},
         "units": Units(own, array("values"), weights, names, described, dict(manifest["notes"])),
         "leaders": Units(own, array("leader_shares"), array("leader_weights")),
-        "structure": Pyramid(*(array(field.name) for field in fields(Pyramid))),
+        "structure": Pyramid(*(array(field.name) for field in fields(Pyramid)[:5])),
         "proposal": proposal and Proposal(**_frozen(proposal)),
         "source": source and Source((folder / source["path"]).resolve(), source["sha256"]),
     }

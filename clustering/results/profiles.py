@@ -9,7 +9,8 @@ from mastaba.clustering.tables.names import unique_names
 from mastaba.clustering.units.units import Units
 from mastaba.clustering.units.variable import Variable
 
-READABLE = 8  # classes of an ordered variable that a reader can take in
+READABLE = 12  # classes that a reader can take in
+_GROUPS = 6  # what more than that are grouped into
 
 
 def readable_counts(clusters: Units) -> Iterator[tuple[Variable, list[str], np.ndarray]]:
@@ -24,7 +25,7 @@ def readable_counts(clusters: Units) -> Iterator[tuple[Variable, list[str], np.n
         firsts = np.arange(variable.n_classes + 1)
         if variable.is_binned and np.count_nonzero(totals[:-1]) > READABLE:
             middles = (totals.cumsum() - totals / 2)[:-1] / totals[:-1].sum()
-            groups = (middles * READABLE).astype(int).clip(max=READABLE - 1)
+            groups = (middles * _GROUPS).astype(int).clip(max=_GROUPS - 1)
             firsts = np.append(np.unique(groups, return_index=True)[1], variable.n_classes)
         lasts = np.append(firsts[1:] - 1, variable.n_classes)
         counts = np.add.reduceat(counts, firsts, axis=1)

@@ -17,8 +17,9 @@ MAX_CLUSTERS = 40
 
 _SAMPLE = 1000
 _ROWS_PER_CLUSTER = 5
-_PARSIMONY = 0.03  # the score that e times as many clusters must gain
-_CHANCE = 0.7  # over the root of the sample's size: the score that noise seldom reaches
+_CHANCE = 1.2  # the silhouette of n rows of noise seldom strays by this share, over the root of n
+_LEAST_SCORE = 0.02
+_FEW = 4
 _POLISHES = 4
 
 
@@ -32,8 +33,8 @@ class Proposal:
 
     @property
     def n_clusters(self) -> int:
-        """Without clear structure, the fewest: the best score is then mere chance."""
-        return self.candidates[0] if self.is_clear else min(self.candidates)
+        """Without clear structure, a few: the best score of many is then mere chance."""
+        return next(k for k in self.candidates if self.is_clear or k <= _FEW)
 
 
 def propose(space: Space, most: int, rng: np.random.Generator) -> Proposal:
@@ -45,15 +46,21 @@ def propose(space: Space, most: int, rng: np.random.Generator) -> Proposal:
     if most < 2:
         return Proposal((1,), (0.0,), False)
     pairs = some.backend.to_host(some.pairs())
-    found = np.fromiter(_silhouettes(pairs, weights / weights.min(), most), float)
-    noise = _coded_noise if isinstance(some, CodedSpace) else _dense_noise
-    expected = np.fromiter(_silhouettes(noise(some, n_rows, rng), np.ones(n_rows), most), float)
+    if isinstance(some, CodedSpace):
+        noise = _coded_noise(some, n_rows, rng)
+    else:  # between distributions l2 is a square, and a silhouette is made of lengths
+        pairs, noise = np.sqrt(pairs), np.sqrt(_dense_noise(some, n_rows, rng))
+    found = np.fromiter(_silhouettes(pairs, weights, most), float)
+    expected = np.fromiter(_silhouettes(noise, np.ones(n_rows), most), float)
 
     numbers = np.arange(2, most + 1)
-    scores = (found - expected) / (1 - expected).clip(min=0.1) - _PARSIMONY * np.log(numbers)
-    scores = scores.round(4)
+    # Real tables have detail at every scale, so more clusters must earn their keep.
+    price = 0.025 * np.log(numbers) + 0.0015 * numbers
+    room = (1 - expected).clip(min=0.1)
+    scores = ((found - expected) / room - price).round(4)
     ranked = np.argsort(-scores, kind="stable")
-    is_clear = bool(scores.max() > _CHANCE / np.sqrt(n_rows))
+    chance = (_CHANCE * expected / room / np.sqrt(n_rows)).clip(min=_LEAST_SCORE)
+    is_clear = bool((scores > chance).any())
     return Proposal(tuple(numbers[ranked].tolist()), tuple(scores[ranked].tolist()), is_clear)
 
 
@@ -95,8 +102,9 @@ def _coded_noise(space: Space, n_rows: int, rng: np.random.Generator) -> np.ndar
         reached = classes[:-1].cumsum()
         if layout.ordered[variable] and len(reached) > 2:
             low, high = np.searchsorted(reached, reached[-1] * np.array([0.02, 0.98]))
-            classes[low : high + 1] = classes[low : high + 1].mean()
-        levels = (rng.permutation(n_rows) + rng.random(n_rows)) / n_rows
+            even = np.cosh(np.linspace(-1, 1, high + 1 - low))  # default classes widen outwards
+            classes[low : high + 1] = even / even.sum() * classes[low : high + 1].sum()
+        levels = rng.random(n_rows)
         codes[:, variable] = np.searchsorted(classes.cumsum()[:-1], levels * classes.sum(), "right")
     noise = CodedSpace(layout, codes, np.ones(n_rows), "l2", space.backend)
     return space.backend.to_host(noise.pairs())

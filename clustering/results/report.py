@@ -7,14 +7,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mastaba.clustering.results.profiles import readable_counts
+from mastaba.clustering.results.profiles import READABLE, readable_counts
 from mastaba.clustering.results.proposal import Proposal
 from mastaba.clustering.results.traits import Trait
 from mastaba.clustering.units.units import Units
 
 _WIDTH = 100
 _LISTED = 30  # columns in one line of the treatment
-_CROSSED = 8  # classes in a cross-table
 _RUNNERS_UP = 3
 
 
@@ -45,7 +44,7 @@ def write_report(
 
 def _treatment(units: Units) -> Iterator[str]:
     usual = max(variable.weight for variable in units.variables)
-    groups = defaultdict(list)
+    groups: dict[str, list[str]] = defaultdict(list)
     for variable in units.variables:
         weight = "" if variable.weight == usual else f" (weight {variable.weight / usual:.2g})"
         groups[variable.kind].append(variable.name + weight)
@@ -70,7 +69,7 @@ def _choice(proposal: Proposal) -> Iterator[str]:
         yield f"Proposed number of clusters: {scored[0]}. Runners-up: {others}."
         yield "A score of 0 is what noise gets, and 1 is perfect separation."
     else:
-        yield "No clear structure: no number of clusters separates the rows better than it does noise."
+        yield "No clear structure: these rows divide into clusters no better than noise does."
         yield f"The rows are divided in {proposal.n_clusters} only to describe them."
         yield f"Best tried: {', '.join(scored[:_RUNNERS_UP])}."
 
@@ -92,8 +91,8 @@ def _cross_tables(clusters: Units) -> Iterator[list[str]]:
     if clusters.described is None:
         return
     for variable, classes, counts in readable_counts(clusters.described):
-        if len(classes) > _CROSSED + 1:
-            common = np.isin(np.arange(len(classes)), np.argsort(-counts.sum(axis=0))[:_CROSSED])
+        if len(classes) > READABLE + 1:
+            common = np.isin(np.arange(len(classes)), np.argsort(-counts.sum(axis=0))[:READABLE])
             classes = [*np.array(classes)[common], f"{(~common).sum():,} more"]
             counts = np.column_stack([counts[:, common], counts[:, ~common].sum(axis=1)])
         cells = [["cluster", *classes]]
@@ -116,8 +115,14 @@ def _some(names: Sequence[str]) -> str:
 
 
 def _wrapped(text: str, lead: str) -> list[str]:
-    indents = {"initial_indent": lead, "subsequent_indent": " " * max(len(lead), 4)}
-    return textwrap.wrap(printable(text), _WIDTH, break_on_hyphens=False, **indents)
+    indent = " " * max(len(lead), 4)
+    return textwrap.wrap(
+        printable(text),
+        _WIDTH,
+        initial_indent=lead,
+        subsequent_indent=indent,
+        break_on_hyphens=False,
+    )
 
 
 def _is_control(character: str) -> bool:

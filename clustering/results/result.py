@@ -129,7 +129,7 @@ class Result:
     ) -> None:
         """Write one of the three tables as .csv, .tsv, .json or .parquet."""
         check_choice("table", what, ("labels", "leaders", "profiles"))
-        check_output(path, self.source and self.source.path)
+        check_output(path, self.source)
         tables = {
             "labels": self.label_table,
             "leaders": self.leader_table,
@@ -139,7 +139,7 @@ class Result:
 
     def save(self, path: FilePath) -> None:
         """Write a .mastaba file. It holds the rows' names and class codes, but not their values."""
-        check_output(path, self.source and self.source.path)
+        check_output(path, self.source)
         archive.write(path, {name: getattr(self, name) for name in self.__dataclass_fields__})
 
     def report(self) -> str:

@@ -12,6 +12,9 @@ class Source:
     path: Path
     sha256: str
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
     @classmethod
     def of(cls, path: FilePath) -> "Source | None":
         """None for what is not a plain file, and so cannot be found again."""

@@ -10,6 +10,7 @@ from mastaba.clustering.units.units import Units
 from mastaba.clustering.units.variable import Variable
 
 _MOST_CATEGORIES = 3
+_NEGLIGIBLE = 0.02
 _LEAST_GAP = 0.1  # of the shares; a lesser difference sets nothing apart
 
 
@@ -72,9 +73,9 @@ def _trait(variable: Variable, inside: np.ndarray, outside: np.ndarray) -> Trait
         return Trait(variable.name, condition, *shares)
 
     if variable.ordered or variable.is_binned:
-        run = _best_run(gaps[:-1])
-        seen = np.flatnonzero((inside + outside)[:-1] > 1e-12)
-        options = [trait(_range(variable, run, seen), run)] if len(seen) else []
+        seen = np.flatnonzero((inside + outside)[:-1] > 1e-12).tolist()
+        run = [seen[index] for index in _best_run(gaps[seen])] if seen else []
+        options = [trait(_range(variable, run, seen), run)] if run else []
     else:
         common = _leading(gaps[:-1])
         options = [trait("= " + _listed(variable, common), common)]
@@ -91,7 +92,12 @@ def _best_run(gaps: np.ndarray) -> range:
     """The neighbouring classes whose gaps have the greatest sum."""
     reached = np.append(0, gaps.cumsum()).round(7)
     stop = 1 + int((reached[1:] - np.minimum.accumulate(reached[:-1])).argmax())
-    return range(stop - 1 - int(reached[:stop][::-1].argmin()), stop)
+    start = stop - 1 - int(reached[:stop][::-1].argmin())
+    # "At most 5" reads better than "2 to 5", where it says almost the same.
+    below, above = -reached[start], reached[stop] - reached[-1]
+    if start > 0 and stop < len(gaps) and min(below, above) < _NEGLIGIBLE:
+        return range(stop) if below < above else range(start, len(gaps))
+    return range(start, stop)
 
 
 def _leading(gaps: np.ndarray) -> list[int]:
@@ -104,12 +110,12 @@ def _listed(variable: Variable, codes: Sequence[int]) -> str:
     return f"{', '.join(first)} or {last}" if first else last
 
 
-def _range(variable: Variable, run: range, seen: np.ndarray) -> str:
+def _range(variable: Variable, run: Sequence[int], seen: Sequence[int]) -> str:
     first, last = run[0], run[-1]
     span = variable.span(first, last)
     if variable.is_binned and variable.lows[first] != variable.highs[last]:
-        if first <= seen[0] and last < seen[-1] and variable.highs[last]:
+        if last < seen[-1] and first == seen[0]:
             return f"<= {variable.highs[last]}"
-        if first > seen[0] and last >= seen[-1] and variable.lows[first]:
+        if first > seen[0] and last == seen[-1]:
             return f">= {variable.lows[first]}"
     return f"= {span}"

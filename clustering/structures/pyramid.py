@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
+import polars as pl
 
-from mastaba.clustering.errors import InputError, check_count, check_memory
+from mastaba.clustering.errors import InputError, check_count, check_memory, notify
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pyramid:
     """A pyramid, or a hierarchy: a pyramid in which no node has two parents.
 
-    Nodes 0 to n - 1 are the leaves, in input order. Inner nodes follow in the order in which they
-    were joined, so a child precedes its parent and the root is last.
+    Nodes 0 to n - 1 are the leaves, in input order. Inner nodes follow from the lowest to the
+    highest (where heights invert, as they were joined), so a child precedes its parent and the
+    root is last. Indices are int32.
 
     Attributes:
         order: the leaves from left to right.
@@ -21,6 +24,10 @@ class Pyramid:
         heights: the dissimilarity at which each node was joined; 0 for a leaf.
         child_starts, child_nodes: node i has the children
             `child_nodes[child_starts[i]:child_starts[i + 1]]`, from left to right.
+        names: for each node, a name or null.
+        lengths, comments: for each node of a tree from elsewhere, the length of the branch above
+            it or NaN, and its bracketed comments or null.
+        underlying: the hierarchy that a built pyramid grew from.
     """
 
     order: np.ndarray
@@ -28,6 +35,10 @@ class Pyramid:
     heights: np.ndarray
     child_starts: np.ndarray
     child_nodes: np.ndarray
+    names: pl.Series | None = None
+    lengths: np.ndarray | None = None
+    comments: pl.Series | None = None
+    underlying: "Pyramid | None" = None
 
     @classmethod
     def from_merges(cls, pairs: np.ndarray, heights: np.ndarray) -> "Pyramid":
@@ -60,6 +71,15 @@ class Pyramid:
         return self.n_nodes - 1
 
     @property
+    def is_hierarchy(self) -> bool:
+        return len(self.child_nodes) == self.n_nodes - 1
+
+    @property
+    def positions(self) -> np.ndarray:
+        """The place of each leaf in `order`."""
+        return self.intervals[: self.n_leaves, 0]
+
+    @property
     def sizes(self) -> np.ndarray:
         """The number of leaves under each node."""
         return self.intervals[:, 1] - self.intervals[:, 0] + 1
@@ -78,54 +98,96 @@ class Pyramid:
         first, last = self.intervals[self._check(node)]
         return self.order[first : last + 1]
 
-    def cut_nodes(self, k: int) -> np.ndarray:
-        """The k nodes, from left to right, that are left when the last joins are undone."""
-        n_kept = self.n_nodes - check_count("the number of clusters", k, most=self.n_leaves) + 1
-        released = self.child_nodes[self.child_starts[n_kept] :]
-        nodes = released[released < n_kept] if k > 1 else np.array([self.root])
+    def basin(self, node: int) -> np.ndarray:
+        """All the nodes that the node covers, itself included."""
+        first, last = self.intervals[self._check(node)]
+        below = self.intervals[: node + 1]
+        return np.flatnonzero((below[:, 0] >= first) & (below[:, 1] <= last))
+
+    def cut_nodes(self, k: int | None = None, *, height: float | None = None) -> np.ndarray:
+        """The largest nodes up to a height, from left to right. In a pyramid they may overlap.
+
+        For `k`, the height that leaves the nearest number that can be had; a notice says if it
+        is another. A binary hierarchy always has exactly `k`.
+        """
+        lowest_parents = np.full(self.n_nodes, self.n_nodes, np.int32)
+        np.minimum.at(lowest_parents, self.child_nodes, self._edge_parents)
+        if (n_kept := self._kept_up_to(k, height)) is None:
+            n_kept = self._kept_for(k, lowest_parents)
+        nodes = np.flatnonzero(lowest_parents[:n_kept] >= n_kept)
+        if k is not None and len(nodes) != k:
+            notify(f"no cut leaves {k:,} clusters, so the nearest is taken, with {len(nodes):,}")
         return nodes[np.argsort(self.intervals[nodes, 0])]
 
     def cut(self, k: int | None = None, *, height: float | None = None) -> np.ndarray:
-        """A label for each leaf: exactly `k` clusters, or the clusters joined up to `height`.
+        """A label for each leaf, numbering the clusters from left to right.
 
-        Clusters are numbered from left to right, as in `cut_nodes`.
+        A hierarchy gives exactly `k` clusters, by parting the children of a node if it must. In a
+        pyramid the clusters are those of `cut_nodes`, and an overlap is shared out by halves.
         """
-        if height is not None and k is None:
-            reached = np.maximum.accumulate(self.heights[self.n_leaves :])
-            k = 1 + int((reached > height).sum())
-        elif height is not None or k is None:
-            raise InputError("give either a number of clusters or a height")
-        labels = np.empty(self.n_leaves, np.int32)
-        labels[self.order] = np.repeat(np.arange(k), self.sizes[self.cut_nodes(k)])
-        return labels
+        if self.is_hierarchy and self._kept_up_to(k, height) is None:
+            is_later_child = self._edge_parents == np.append(-1, self._edge_parents[:-1])
+            borders = self.intervals[self.child_nodes[is_later_child], 0][::-1][: cast(int, k) - 1]
+        else:
+            firsts, lasts = self.intervals[self.cut_nodes(k, height=height)].T
+            borders = (firsts[1:] + lasts[:-1] + 1) // 2
+        return np.searchsorted(np.sort(borders), self.positions, side="right").astype(np.int32)
 
     def induced(self) -> np.ndarray:
         """Leaves x leaves, in input order: the height of the lowest node that holds both."""
-        check_memory(
-            f"the induced dissimilarities of {self.n_leaves:,} leaves",
-            8 * self.n_leaves**2,
-            "build the hierarchy on leaders",
-        )
-        induced = np.zeros((self.n_leaves, self.n_leaves))
-        for node in range(self.n_leaves, self.n_nodes):
-            left, right = map(self.leaves, self.children(node))
-            induced[left[:, None], right] = induced[right[:, None], left] = self.heights[node]
-        return induced
+        what = f"the induced dissimilarities of {self.n_leaves:,} leaves"
+        check_memory(what, 16 * self.n_leaves**2, "build the structure on leaders")
+        lowest = np.full((self.n_leaves, self.n_leaves), self.root, np.int32)
+        np.minimum.at(lowest, tuple(self.intervals.T), np.arange(self.n_nodes, dtype=np.int32))
+        for first in range(self.n_leaves):  # a node holds the pairs below and left of its own
+            row = lowest[first, first:]
+            np.minimum.accumulate(row[::-1], out=row[::-1])
+            np.minimum(row, lowest[max(first - 1, 0), first:], out=row)
+            lowest[first:, first] = row
+        lowest = lowest[np.ix_(self.positions, self.positions)]
+        return self.heights[lowest]
 
     def to_linkage(self) -> np.ndarray:
-        """The linkage matrix of `scipy.cluster.hierarchy`."""
+        """The linkage matrix of `scipy.cluster.hierarchy`. Refuses overlaps."""
         inner = slice(self.n_leaves, None)
         pairs = self.child_nodes.reshape(-1, 2)
         return np.column_stack([pairs, self.heights[inner], self.sizes[inner]])
 
+    def check_hierarchy(self, format: str) -> None:
+        if not self.is_hierarchy:
+            tree = "take its underlying hierarchy (.underlying), or " if self.underlying else ""
+            raise InputError(f"{format} cannot hold the overlaps of a pyramid; {tree}use GraphML")
+
     def __repr__(self) -> str:
         return f"<Pyramid: {self.n_leaves:,} leaves, {self.n_nodes:,} nodes>"
 
+    def _kept_up_to(self, k: int | None, height: float | None) -> int | None:
+        """How many nodes a cut at the height keeps; None if the cut is by number."""
+        if (k is None) == (height is None):
+            raise InputError("give either a number of clusters or a height")
+        if height is None:
+            check_count("the number of clusters", k, most=self.n_leaves)
+            return None
+        reached = np.maximum.accumulate(self.heights[self.n_leaves :])
+        return self.n_leaves + int((reached <= height).sum())
+
+    def _kept_for(self, k: int | None, lowest_parents: np.ndarray) -> int:
+        """Of the cuts that come nearest to k clusters, the one that lasts over the most height."""
+        covered = np.bincount(lowest_parents)[: self.n_nodes].cumsum()
+        misses = np.abs(np.arange(1, self.n_nodes + 1) - covered - k)[self.n_leaves - 1 :]
+        lives = np.diff(self.heights[self.n_leaves - 1 :], append=np.inf)
+        if not self.is_hierarchy:  # no cut passes between nodes of one height
+            misses[1:][lives[1:] <= 0] = self.n_nodes
+        return self.n_leaves + int(np.where(misses == misses.min(), lives, -np.inf).argmax())
+
+    @cached_property
+    def _edge_parents(self) -> np.ndarray:
+        return np.repeat(np.arange(self.n_nodes, dtype=np.int32), np.diff(self.child_starts))
+
     @cached_property
     def _edges_by_child(self) -> tuple[np.ndarray, np.ndarray]:
-        parents = np.repeat(np.arange(self.n_nodes, dtype=np.int32), np.diff(self.child_starts))
         by_child = np.argsort(self.child_nodes, kind="stable")
-        return self.child_nodes[by_child], parents[by_child]
+        return self.child_nodes[by_child], self._edge_parents[by_child]
 
     def _check(self, node: int) -> int:
         return check_count("the node", node, least=0, most=self.root)

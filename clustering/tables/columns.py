@@ -47,8 +47,9 @@ _CODE_NAME = re.compile(
     _LAST_WORD.format("id|key|code|zip|zipcode|postcode|fips") + r"|^(?i:id)[\W_]"
 ).search
 _ID_NAME = re.compile(
-    _LAST_WORD.format("no|nr|number") + r"|^(?i:|#|row|(?:row.?)?(?:index|idx)|unnamed[\W_\d]*)$"
+    _LAST_WORD.format("no|nr") + r"|^(?i:|#|row|(?:row.?)?(?:index|idx)|unnamed[\W_\d]*)$"
 ).search
+_NUMBER_NAME = re.compile(_LAST_WORD.format("number")).search  # of a case, or of things
 _OPEN_END = re.compile(r"(?i)^[<>\u2264\u2265]|\d\+$|more|less|over|under").search
 
 
@@ -145,7 +146,8 @@ def _number_role(column: pl.Series) -> ColumnType:
         steps = np.diff(column.cast(pl.Float64).to_numpy())
         if (steps == 1).all():
             return ColumnType("id", note="counts the rows")
-    if is_code or _ID_NAME(name):
+    is_serial = _NUMBER_NAME(name) and rows >= 10 and column.is_sorted()
+    if is_code or is_serial or _ID_NAME(name):
         numbers = column.cast(pl.Float64).to_numpy()
         present = column.alias("").filter(~np.isnan(numbers))
         if not (numbers > np.floor(numbers)).any():

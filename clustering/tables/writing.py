@@ -4,17 +4,28 @@ from pathlib import Path
 
 import polars as pl
 
+from mastaba.clustering.errors import InputError
 from mastaba.clustering.files import FilePath, replacing
 from mastaba.clustering.tables.names import unique_names
+
+SUFFIXES = (".csv", ".tsv", ".json", ".parquet")
 
 # What a spreadsheet would run. A signed number is no formula, even in a column of text.
 _FORMULA = r"^[=+\-@\t\r]"
 _NUMBER = r"^[-+](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$"
 
 
+def table_suffix(path: FilePath) -> str:
+    """Refuse a name that promises a format which is not written."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in (*SUFFIXES, ".txt", ""):
+        raise InputError(f"cannot write {path}: a table's name ends in {', '.join(SUFFIXES)}")
+    return suffix
+
+
 def write_table(frame: pl.DataFrame, path: FilePath) -> None:
     """Write Parquet (.parquet), JSON records (.json), tab-separated text (.tsv) or else CSV."""
-    suffix = Path(path).suffix.lower()
+    suffix = table_suffix(path)
     with replacing(path) as file:
         if suffix == ".parquet":
             frame.write_parquet(file)

@@ -52,7 +52,7 @@ def _robust_width(values: np.ndarray, counts: np.ndarray, n_classes: int) -> np.
     if n_values <= n_classes and np.ptp(gaps) < 1e-3 * gaps[0]:
         places, n_classes = np.arange(n_values, dtype=float), n_values
     else:
-        places = _places(values, counts) * (n_classes - 1)
+        places = _places(_unskewed(values, counts), counts) * (n_classes - 1)
     if n_values <= n_classes:  # few values: each gets a class of its own
         ranks = np.arange(n_values)
         spare = np.maximum.accumulate(np.floor(places + 0.5001) - ranks)
@@ -62,6 +62,24 @@ def _robust_width(values: np.ndarray, counts: np.ndarray, n_classes: int) -> np.
         return np.minimum(edges, np.nextafter(following, -np.inf))
     edges = np.interp(np.linspace(0, n_classes - 1, n_classes + 1)[1:-1], places, values)
     return _snapped(edges, values)
+
+
+def _unskewed(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Logarithms, for values as lopsided as incomes. A small distant group is not that."""
+    levels = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
+
+    def sides(scale: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        quantiles = _quantiles(scale, counts, levels)
+        return quantiles[2] - quantiles[:2], quantiles[:2:-1] - quantiles[2]
+
+    below, above = sides(values)
+    if above[0] > 4.1 * below[0]:
+        start = max(_quantiles(values, counts, np.array([0.02]))[0], values[1]) - values[0]
+        logarithms = np.log(values - values[0] + start)
+        below, above = sides(logarithms)
+        if (np.maximum(below, above) < 2.1 * np.minimum(below, above)).all():
+            return logarithms
+    return values
 
 
 def _places(values: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -32,7 +32,7 @@ def checked_row_weights(weights: ArrayLike | None, n_rows: int) -> np.ndarray:
     return checked
 
 
-def check_variable_weights(weights: Mapping[str, float]) -> None:
+def check_variable_weights(weights: Mapping[str, object]) -> None:
     for name, weight in weights.items():
         if not (isinstance(weight, Real) and 0 <= float(weight) < math.inf):
             raise InputError(f"the weight of {name!r} is {weight!r}; it must be 0 or more")

@@ -17,7 +17,7 @@ def nearest(
     codes: np.ndarray, offsets: np.ndarray, table: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     n_bins, n_leaders = table.shape
-    lanes = 16 if n_leaders <= 48 else 1 << _LANE_BITS
+    lanes = 16 if n_leaders <= 16 else 1 << _LANE_BITS
     # A copy of the last leader fills the last panel: a tie goes to the first, so it never wins.
     leaders = np.arange(-(-n_leaders // lanes) * lanes).clip(max=n_leaders - 1)
     panels = aligned((len(leaders) // lanes, n_bins, lanes), np.uint32)
@@ -46,20 +46,22 @@ def _nearest_kernel(lanes: int) -> Callable[..., None]:
         least: np.ndarray,
     ) -> None:
         """The low bits of a sum hold its lane, so the least sum names its leader."""
+        best = np.empty(_ROW_BLOCK, np.int64)  # the least sum so far, above its leader's number
         for top in range(0, len(codes), _ROW_BLOCK):
+            block = codes[top : top + _ROW_BLOCK]
+            best[:] = np.iinfo(np.int64).max
             for index in range(len(panels)):
                 panel = panels[index]
-                for row in range(np.uintp(top), np.uintp(min(top + _ROW_BLOCK, len(codes)))):
+                for row in range(len(block)):
                     sums = load(numbers, 0, lanes)
                     for variable in range(len(starts)):
-                        sums = sums + load(
-                            panel, starts[variable] + codes[row, variable] * lanes, lanes
-                        )
+                        start = starts[variable] + block[row, variable] * lanes
+                        sums = sums + load(panel, start, lanes)
                     key = np.int64(lowest(sums))
-                    total, label = key >> _LANE_BITS, index * lanes + (key & (lanes - 1))
-                    better = (index == 0) | (total < least[row])
-                    least[row] = total if better else least[row]
-                    labels[row] = label if better else labels[row]
+                    label = index * lanes + (key & (lanes - 1))
+                    best[row] = min(best[row], key >> _LANE_BITS << 32 | label)
+            for row in range(len(block)):
+                least[top + row], labels[top + row] = best[row] >> 32, best[row] & 0xFFFFFFFF
 
     return kernel
 

@@ -40,6 +40,8 @@ def numbers(values, declared=None):
         *((name, [7, 3, 9], "numeric") for name in ("acid", "ACID", "body mass index", "casino")),
         ("id", [7.0, None, 9.0], "id"),
         ("id", [7.5, 3.0], "numeric"),
+        ("case number", list(range(5, 29, 2)), "id"),
+        ("cell number", [7, 3, 9, *range(20, 30)], "numeric"),
         ("store_id", [7, 7, 9], "nominal"),
         ("zip", [7, 7, 9], "nominal"),
         ("number", [7, 7, 9], "numeric"),

@@ -1,0 +1,186 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import mastaba as mb
+from mastaba.cli import commands
+from mastaba.cli.main import main
+from support.data import mixed_table, shared
+
+
+@pytest.fixture(autouse=True)
+def table(rng, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = mixed_table(rng, 90)[0].with_columns(name=np.array([f"row {n}" for n in range(90)]))
+    table.write_csv("t.csv")
+    return table
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*words, status=0):
+        try:
+            found = main(
+                [
+                    part
+                    for word in words
+                    for part in (word.split() if isinstance(word, str) else [str(word)])
+                ]
+            )
+        except SystemExit as exit:
+            found = exit.code
+        streams = capsys.readouterr()
+        assert found == status, streams.err
+        return streams
+
+    return run
+
+
+def in_new_process(*arguments):
+    return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=True)
+
+
+def test_cluster_reports_saves_and_labels(run, table):
+    report = run("cluster t.csv --labels l.csv").out
+    assert "Proposed number of clusters: 3" in report
+    labels = pl.read_csv("l.csv")
+    assert labels["name"].equals(table["name"])
+    assert labels["cluster"].to_list() == mb.cluster(table).labels.tolist()
+    assert report.startswith(run("report t.mastaba").out)
+
+
+def test_the_default_output_replaces_nothing(run):
+    Path("t.mastaba").write_text("earlier work")
+    assert run("cluster t.csv -k 2 -q").out == ""
+    assert (Path("t.mastaba").read_text(), mb.load("t-2.mastaba").n_clusters) == ("earlier work", 2)
+
+
+def test_options_reach_the_library(run, table):
+    table = table.with_columns(n=np.arange(90) % 3)
+    table.write_csv("t.csv", separator="|")
+    run(
+        "cluster t.csv -o r.mastaba -k 4 --leaders 9 --metric l1 --linkage average --seed 5",
+        "--id name --ignore flag --describe colour --weight length=3 --row-weight n --no-balance",
+        "--order size=large,small,medium --classes 5 --edges income=1,4 --binning quantile",
+    )
+    expected = mb.cluster(
+        table, 4, n_leaders=9, metric="l1", linkage="average", random_state=5, id="name",
+        ignore="flag", describe="colour", weights={"length": 3}, sample_weight="n", balance=False,
+        types={"size": ["large", "small", "medium"]}, classes={None: 5, "income": [1, 4]},
+        binning="quantile",
+    )  # fmt: skip
+    found = mb.load("r.mastaba")
+    assert found.units.variables == expected.units.variables
+    assert [variable.n_classes for variable in found.units.variables] == [5, 3, 3]
+    np.testing.assert_array_equal(found.structure.to_linkage(), expected.structure.to_linkage())
+
+
+def test_a_new_process_assigns_shuffled_rows_and_an_unseen_category(run, table, rng):
+    run("cluster t.csv -k 4 --labels l.csv")
+    order = rng.permutation(90)
+    novel = table[:1].with_columns(colour=pl.lit("mauve"))
+    pl.concat([table[order], novel]).select(table.columns[::-1]).write_csv("new.csv")
+    process = in_new_process("-m", "mastaba", "assign", "t.mastaba", "new.csv", "--labels", "n.csv")
+    assert "1 row has an unseen category in column 'colour'" in process.stderr
+    assigned = pl.read_csv("n.csv")
+    assert assigned[:90].equals(pl.read_csv("l.csv")[order].drop("leader"))
+    assert assigned["cluster"][90] in range(4)
+
+
+def test_export(run):
+    run("cluster t.csv -k 3 --leaders 12 --labels l.csv")
+    run("export t.mastaba -o again.csv")
+    assert Path("again.csv").read_text() == Path("l.csv").read_text()
+    run("export t.mastaba -o leaders.parquet --what leaders")
+    assert pl.read_parquet("leaders.parquet")["size"].sum() == 90
+    run("export t.mastaba -o profiles.json --what profiles")
+    assert {row["cluster"] for row in json.loads(Path("profiles.json").read_text())} == {0, 1, 2}
+
+
+@pytest.mark.parametrize(
+    ("command", "named"),
+    [
+        ("cluster absent.csv", "absent.csv"),
+        ("cluster t.csv --ignore colur", "colur"),
+        ("cluster t.csv --weight length", "length"),
+        ("cluster t.csv --weight length=heavy", "heavy"),
+        ("cluster t.csv --weight length=-2", "-2"),
+        ("cluster t.csv --row-weight colour", "colour"),
+        ("cluster t.csv -k 500", "distinct units"),
+        ("cluster t.csv -k 0", "0"),
+        ("cluster t.csv --metric l3", "l3"),
+        ("cluster t.csv -o t.csv", "overwrite t.csv"),
+        ("cluster t.csv --labels ./t.csv", "overwrite t.csv"),
+        ("cluster t.csv -o kept.mastaba --labels kept.mastaba", "overwrite kept.mastaba"),
+        ("cluster t.csv -o kept.mastaba --labels nowhere/l.csv", "nowhere"),
+        ("cluster t.csv -o labels.csv", "--labels"),
+        ("cluster t.csv -o .", "folder"),
+        ("cluster kept.mastaba", "kept.mastaba"),
+        ("assign t.csv t.csv --labels l.csv", "t.csv is not a Mastaba result"),
+        ("assign absent.mastaba t.csv --labels l.csv", "absent.mastaba"),
+        ("assign kept.mastaba t.csv --labels t.csv", "overwrite t.csv"),
+        ("export kept.mastaba -o kept.mastaba", "overwrite"),
+        ("export kept.mastaba -o t.csv", "overwrite t.csv"),
+        ("export kept.mastaba -o out.xlsx", ".xlsx"),
+    ],
+)
+def test_bad_input_gets_one_line_and_damages_nothing(run, tmp_path, command, named):
+    mb.cluster("t.csv", 2).save("kept.mastaba")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    streams = run(command, status=2 if named in ("length", "heavy", "l3") else 1)
+    (line,) = streams.err.splitlines()
+    assert line.startswith("mastaba: ")
+    assert named in line
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_an_interruption_is_one_line(run, monkeypatch):
+    def interrupt(*arguments, **options):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(commands, "cluster", interrupt)
+    assert run("cluster t.csv", status=130).err == "mastaba: interrupted\n"
+
+
+def test_doctor_says_why_a_back_end_is_unavailable(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "cupy", None)
+    commands.selection.load.cache_clear()
+    lines = run("doctor").out
+    assert "cuda   unavailable  CuPy is not installed" in lines
+    assert "cpu    ready" in lines
+    assert "CuPy is not installed" in run("cluster t.csv --backend cuda", status=1).err
+
+
+def test_start_up_imports_only_what_is_needed():
+    imports = in_new_process("-X", "importtime", "-m", "mastaba", "--help").stderr
+    assert "numpy" not in imports
+    imports = in_new_process("-X", "importtime", "-m", "mastaba", "cluster", "t.csv").stderr
+    assert not {"numba", "sklearn", "pandas"} & set(imports.split())
+
+
+def test_the_demo_finds_the_cancelled_flights(run):
+    report = run("demo").out
+    assert "336,776 rows" in report
+    assert "arr_time is missing" in report
+    assert mb.load("flights.mastaba").structure.n_leaves == 256
+
+
+def test_a_published_file_without_a_header(run):
+    streams = run("cluster", shared("published/adult.data"), "--labels l.csv")
+    assert "32,561 rows, 15 variables" in streams.out
+    assert "the first row looks like data" in streams.err
+
+
+def test_a_file_as_people_save_it_gives_the_same_labels(run):
+    folder = shared("awkward")
+    run("cluster", folder / "clean.csv", "--labels clean.csv")
+    expected = pl.read_csv("clean.csv").select("cluster", "leader")
+    for name, _, verdict in pl.read_csv(folder / "expected.tsv", separator="\t").rows():
+        if verdict == "same result":
+            run("cluster", folder / name, "--labels l.csv")
+            assert pl.read_csv("l.csv").select("cluster", "leader").equals(expected), name
