@@ -1,11 +1,14 @@
 """The one structure: nodes that are intervals of one order of the leaves."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from typing import cast
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
 from mastaba.clustering.errors import InputError, check_count, check_memory, notify
 
@@ -58,6 +61,37 @@ class Pyramid:
             child_nodes=pairs.ravel().astype(np.int32),
         )
 
+    @staticmethod
+    def from_newick(text: str, tree: int | None = None) -> "Pyramid":
+        """The hierarchy in Newick or NHX text. `tree` picks one of several, counted from 1.
+
+        >>> Pyramid.from_newick("((a:1,b:1)ab:2,c:3);").heights.tolist()
+        [0.0, 0.0, 0.0, 1.0, 3.0]
+        """
+        from mastaba.clustering.structures.exchange.newick import parse_newick
+
+        return parse_newick(text, tree)
+
+    @staticmethod
+    def from_linkage(matrix: ArrayLike, names: Iterable[object] | None = None) -> "Pyramid":
+        """The hierarchy in a linkage matrix of SciPy's, with a name for each leaf if given."""
+        from mastaba.clustering.structures.exchange.linkage import from_linkage
+
+        tree = from_linkage(matrix)
+        return tree if names is None else tree.with_names(names)
+
+    def with_names(self, leaf_names: Iterable[object]) -> "Pyramid":
+        """A copy with these names for the leaves, in input order. Inner nodes keep theirs."""
+        if not (isinstance(leaf_names, pl.Series) and leaf_names.dtype == pl.String):
+            texts = [None if name is None else str(name) for name in leaf_names]
+            leaf_names = pl.Series(texts, dtype=pl.String)
+        if len(leaf_names) != self.n_leaves:
+            raise InputError(f"there are {len(leaf_names):,} names for {self.n_leaves:,} leaves")
+        earlier = leaf_names.clear(self.n_nodes) if self.names is None else self.names
+        names = pl.concat([leaf_names, earlier[self.n_leaves :]])
+        underlying = self.underlying and self.underlying.with_names(leaf_names)
+        return replace(self, names=names, underlying=underlying)
+
     @property
     def n_leaves(self) -> int:
         return len(self.order)
@@ -84,6 +118,11 @@ class Pyramid:
         """The number of leaves under each node."""
         return self.intervals[:, 1] - self.intervals[:, 0] + 1
 
+    @cached_property
+    def edge_parents(self) -> np.ndarray:
+        """The parent of each of `child_nodes`."""
+        return np.repeat(np.arange(self.n_nodes, dtype=np.int32), np.diff(self.child_starts))
+
     def children(self, node: int) -> np.ndarray:
         self._check(node)
         return self.child_nodes[self.child_starts[node] : self.child_starts[node + 1]]
@@ -91,7 +130,8 @@ class Pyramid:
     def parents(self, node: int) -> np.ndarray:
         self._check(node)
         children, parents = self._edges_by_child
-        return parents[slice(*np.searchsorted(children, [node, node + 1]))]
+        keys = np.array([node, node + 1], np.int32)  # or each call would convert all the edges
+        return parents[slice(*children.searchsorted(keys))]
 
     def leaves(self, node: int) -> np.ndarray:
         """The node's range: the leaves that it covers, from left to right."""
@@ -110,11 +150,10 @@ class Pyramid:
         For `k`, the height that leaves the nearest number that can be had; a notice says if it
         is another. A binary hierarchy always has exactly `k`.
         """
-        lowest_parents = np.full(self.n_nodes, self.n_nodes, np.int32)
-        np.minimum.at(lowest_parents, self.child_nodes, self._edge_parents)
-        if (n_kept := self._kept_up_to(k, height)) is None:
-            n_kept = self._kept_for(k, lowest_parents)
-        nodes = np.flatnonzero(lowest_parents[:n_kept] >= n_kept)
+        self._check_cut(k, height)
+        kept = self._kept_for(k) if height is None else self._kept_up_to(height)
+        kept[self.child_nodes[kept[self.edge_parents]]] = False
+        nodes = np.flatnonzero(kept)
         if k is not None and len(nodes) != k:
             notify(f"no cut leaves {k:,} clusters, so the nearest is taken, with {len(nodes):,}")
         return nodes[np.argsort(self.intervals[nodes, 0])]
@@ -125,8 +164,9 @@ class Pyramid:
         A hierarchy gives exactly `k` clusters, by parting the children of a node if it must. In a
         pyramid the clusters are those of `cut_nodes`, and an overlap is shared out by halves.
         """
-        if self.is_hierarchy and self._kept_up_to(k, height) is None:
-            is_later_child = self._edge_parents == np.append(-1, self._edge_parents[:-1])
+        self._check_cut(k, height)
+        if self.is_hierarchy and height is None:
+            is_later_child = self.edge_parents == np.append(-1, self.edge_parents[:-1])
             borders = self.intervals[self.child_nodes[is_later_child], 0][::-1][: cast(int, k) - 1]
         else:
             firsts, lasts = self.intervals[self.cut_nodes(k, height=height)].T
@@ -148,10 +188,31 @@ class Pyramid:
         return self.heights[lowest]
 
     def to_linkage(self) -> np.ndarray:
-        """The linkage matrix of `scipy.cluster.hierarchy`. Refuses overlaps."""
-        inner = slice(self.n_leaves, None)
-        pairs = self.child_nodes.reshape(-1, 2)
-        return np.column_stack([pairs, self.heights[inner], self.sizes[inner]])
+        """The linkage matrix of `scipy.cluster.hierarchy`. Refuses overlaps.
+
+        A node with more than two children becomes several rows of one height.
+        """
+        from mastaba.clustering.structures.exchange.linkage import to_linkage
+
+        return to_linkage(self)
+
+    def to_newick(self) -> str:
+        """Newick text, in which leaves go by their numbers if there are no names. No overlaps."""
+        from mastaba.clustering.structures.exchange.newick import format_newick
+
+        return format_newick(self)
+
+    def to_graphml(self) -> str:
+        """GraphML text, which holds overlaps too."""
+        from mastaba.clustering.structures.exchange.graphml import graphml_lines
+
+        return "".join(graphml_lines(self))
+
+    def check(self) -> None:
+        """Refuse arrays that make no pyramid. Heights may invert, and a child may be alone."""
+        from mastaba.clustering.structures.consistency import check_consistency
+
+        check_consistency(self)
 
     def check_hierarchy(self, format: str) -> None:
         if not self.is_hierarchy:
@@ -161,33 +222,38 @@ class Pyramid:
     def __repr__(self) -> str:
         return f"<Pyramid: {self.n_leaves:,} leaves, {self.n_nodes:,} nodes>"
 
-    def _kept_up_to(self, k: int | None, height: float | None) -> int | None:
-        """How many nodes a cut at the height keeps; None if the cut is by number."""
+    def _check_cut(self, k: int | None, height: object) -> None:
         if (k is None) == (height is None):
             raise InputError("give either a number of clusters or a height")
         if height is None:
             check_count("the number of clusters", k, most=self.n_leaves)
-            return None
-        reached = np.maximum.accumulate(self.heights[self.n_leaves :])
-        return self.n_leaves + int((reached <= height).sum())
+        elif not isinstance(height, Real) or np.isnan(float(height)):
+            raise InputError(f"the height must be a number, not {height!r}")
 
-    def _kept_for(self, k: int | None, lowest_parents: np.ndarray) -> int:
+    def _kept_up_to(self, height: float) -> np.ndarray:
+        """Whether each node is a leaf, or has nothing above the height in its basin."""
+        kept = self.heights <= height
+        kept[: self.n_leaves] = True
+        for node in np.flatnonzero(kept & ~np.logical_and.accumulate(kept)):  # after an inversion
+            kept[node] = kept[self.children(node)].all()
+        return kept
+
+    def _kept_for(self, k: int | None) -> np.ndarray:
         """Of the cuts that come nearest to k clusters, the one that lasts over the most height."""
+        lowest_parents = np.full(self.n_nodes, self.n_nodes, np.int32)
+        np.minimum.at(lowest_parents, self.child_nodes, self.edge_parents)
         covered = np.bincount(lowest_parents)[: self.n_nodes].cumsum()
         misses = np.abs(np.arange(1, self.n_nodes + 1) - covered - k)[self.n_leaves - 1 :]
         lives = np.diff(self.heights[self.n_leaves - 1 :], append=np.inf)
         if not self.is_hierarchy:  # no cut passes between nodes of one height
             misses[1:][lives[1:] <= 0] = self.n_nodes
-        return self.n_leaves + int(np.where(misses == misses.min(), lives, -np.inf).argmax())
-
-    @cached_property
-    def _edge_parents(self) -> np.ndarray:
-        return np.repeat(np.arange(self.n_nodes, dtype=np.int32), np.diff(self.child_starts))
+        n_inner = np.where(misses == misses.min(), lives, -np.inf).argmax()
+        return np.arange(self.n_nodes) < self.n_leaves + n_inner
 
     @cached_property
     def _edges_by_child(self) -> tuple[np.ndarray, np.ndarray]:
         by_child = np.argsort(self.child_nodes, kind="stable")
-        return self.child_nodes[by_child], self._edge_parents[by_child]
+        return self.child_nodes[by_child], self.edge_parents[by_child]
 
     def _check(self, node: int) -> int:
         return check_count("the node", node, least=0, most=self.root)
