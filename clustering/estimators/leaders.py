@@ -4,30 +4,25 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
 from mastaba.clustering.errors import InputError, check_choice, check_count
-from mastaba.clustering.estimators.base import TableEstimator
+from mastaba.clustering.estimators.assigner import Assigner
 from mastaba.clustering.estimators.encoder import Encoder
 from mastaba.clustering.methods.leaders import (
     DEFAULT_LEADERS,
     MAX_ITER,
-    assign,
     find_leaders,
     settle,
     space_for,
 )
-from mastaba.clustering.methods.pairwise import pairwise
 from mastaba.clustering.methods.sampling import Seed, check_enough, distinct, generator, n_weighted
 from mastaba.clustering.progress import shown
 from mastaba.clustering.units.encoding import encode, fit_units
 from mastaba.clustering.units.layout import Metric
-from mastaba.clustering.units.options import Options
 from mastaba.clustering.units.units import Units
 
 
-class Leaders(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, TableEstimator):
+class Leaders(Assigner):
     """Cluster units around leaders, which are distributions (Batagelj et al., section 1.1).
 
     This is k-means for mixed variables. An iteration costs rows x variables x leaders additions,
@@ -80,9 +75,8 @@ class Leaders(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, T
         self.progress = progress
 
     def fit(self, X: Any, y: None = None, sample_weight: ArrayLike | str | None = None) -> Self:
-        options = Options(**self.encoder.get_params()) if self.encoder else Options()
         with shown(self.progress):
-            units = fit_units(self._table(X, fitting=True), options, sample_weight)
+            units = fit_units(self._table(X, fitting=True), self._options(), sample_weight)
             start = self._start(units)
             wanted = self.n_clusters if start is None else len(start)
             most = DEFAULT_LEADERS if wanted == "auto" else check_count("n_clusters", wanted)
@@ -118,27 +112,6 @@ class Leaders(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, T
         self._keep(units, leaders, self._counts + added)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The nearest leader of each row."""
-        return assign(self._units(X), self.leaders_.shares, self.metric, self.backend)
-
-    def transform(self, X: Any) -> np.ndarray:
-        """Rows x leaders: the dissimilarities."""
-        units = self._units(X)
-        return pairwise(units, self.leaders_, self.metric, dtype=np.float64, backend=self.backend)
-
-    def score(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> float:
-        """Minus the criterion of these rows."""
-        units = self._units(X).with_weights(sample_weight)
-        space = space_for(units, self.metric, len(self.leaders_), self.backend, n_passes=2)
-        leaders = self.leaders_.shares
-        labels = space.nearest(leaders)[0]
-        return -float(space.costs(leaders, space.count(labels, len(leaders)), labels).sum())
-
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.leaders_)
-
     def _start(self, units: Units) -> np.ndarray | None:
         if isinstance(self.init, str):
             check_choice("init", self.init, ["k-means++"])
@@ -147,10 +120,6 @@ class Leaders(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, T
         if self.n_clusters not in ("auto", len(start)):
             raise InputError(f"init has {len(start)} leaders, but n_clusters is {self.n_clusters}")
         return start.shares
-
-    def _units(self, X: Any) -> Units:
-        check_is_fitted(self)
-        return encode(self._table(X, fitting=False), self.leaders_)
 
     def _keep(self, units: Units, leaders: np.ndarray, counts: np.ndarray) -> None:
         self._counts = counts
