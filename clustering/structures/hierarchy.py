@@ -1,8 +1,10 @@
 """Agglomerative hierarchies."""
 
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike
 
 from mastaba.clustering.errors import InputError, check_choice, check_memory
@@ -18,6 +20,7 @@ from mastaba.gpu_kernels.selection import choose, on_device
 
 Linkage = Literal["ward", "merged", "average", "complete", "single"]
 LINKAGES = ("ward", "merged", "average", "complete", "single")
+Measure = Metric | Literal["precomputed"]
 
 _WORTH_COMPILING = 2000
 
@@ -25,7 +28,7 @@ _WORTH_COMPILING = 2000
 def hierarchy(
     units: Any,
     linkage: Linkage = "ward",
-    metric: Metric | Literal["precomputed"] = "l2",
+    metric: Measure = "l2",
     *,
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
@@ -37,8 +40,9 @@ def hierarchy(
     large table with `Leaders` first.
 
     Args:
-        units: `Units`, a 2-D array with one distribution a row, or, with metric="precomputed", a
-            square matrix of dissimilarities.
+        units: `Units`, a fitted `Leaders`, a 2-D array with one distribution a row, or, with
+            metric="precomputed", a square matrix of dissimilarities. The labels of a pandas or
+            polars frame name the leaves.
         linkage: "ward", "average", "complete" and "single" are SciPy's; since "l2" is a square
             already, its Ward is SciPy's on its root. "merged" is the paper's: the dissimilarity of
             the clusters' histograms. Its heights may invert.
@@ -51,40 +55,10 @@ def hierarchy(
     ([1, 0, 1], [0.1, 0.75])
     """
     check_choice("linkage", linkage, LINKAGES)
-    check_choice("metric", metric, (*METRICS, "precomputed"))
+    leaves = Leaves.of(units, metric, sample_weight, groups, backend)
     if metric == "precomputed" and linkage == "merged":
         raise InputError("the merged linkage needs histograms, not a matrix of dissimilarities")
-    if not isinstance(units, Units):
-        units = units.get() if on_device(units) else np.asarray(units)
-    n_units = len(units)
-    if not n_units:
-        raise InputError("there are no units to build a hierarchy on")
-    check_size(n_units)
-    if sample_weight is None and isinstance(units, Units):
-        sample_weight = units.weights
-    sizes = checked_row_weights(sample_weight, n_units)
-    sizes = sizes.clip(min=1e-12 * sizes[sizes > 0].min())  # a weightless unit just follows
-    labels = np.zeros(n_units, np.intp) if groups is None else _numbered(groups, n_units)
-
-    width = units.values.shape[1] if isinstance(units, Units) else units.size // n_units
-    engine = choose(backend, n_units**2 * (100 + 3 * width))
-    matrix = _matrix(units, metric, engine)
-    features = np.empty((0, n_units))
-    if linkage == "ward":
-        _to_ward(matrix, sizes, square=metric != "l2")
-    elif linkage == "merged" and metric == "l1":
-        features = _features(units).T.copy()
-    rule = RULES.index(f"merged {metric}" if linkage == "merged" else linkage)
-    join = engine.compile(agglomerate) if n_units > _WORTH_COMPILING else agglomerate
-    pairs, heights = join(matrix, sizes, rule, features, labels)
-
-    if linkage == "ward":
-        heights = np.sqrt(heights.clip(min=0))
-    if linkage != "merged":
-        above = slice(n_units - labels.max() - 1, None)
-        heights = np.maximum.accumulate(heights)
-        heights[above] = heights[above].clip(min=heights[: above.start].max(initial=0) * (1 + 1e-9))
-    return Pyramid.from_merges(pairs, heights)
+    return leaves.join(linkage)
 
 
 def check_size(n_leaves: int) -> None:
@@ -92,18 +66,116 @@ def check_size(n_leaves: int) -> None:
     check_memory(f"a hierarchy on {n_leaves:,} units", 8 * n_leaves**2, way_out)
 
 
-def _numbered(groups: ArrayLike, n_units: int) -> np.ndarray:
-    if np.shape(groups) != (n_units,):
-        raise InputError(f"groups have shape {np.shape(groups)}, but there are {n_units:,} units")
-    return np.unique(np.asarray(groups), return_inverse=True)[1]
+@dataclass(frozen=True)
+class Leaves:
+    """The checked input of a structure. `groups` are numbered from 0."""
+
+    units: Any
+    metric: Measure
+    weights: np.ndarray
+    groups: np.ndarray
+    names: pl.Series | None
+    engine: Backend
+
+    @classmethod
+    def of(
+        cls,
+        units: Any,
+        metric: Measure,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        backend: str = "auto",
+    ) -> "Leaves":
+        check_choice("metric", metric, (*METRICS, "precomputed"))
+        units = getattr(units, "leaders_", units)
+        if isinstance(units, Units):
+            names, width = units.names, units.values.shape[1]
+            sample_weight = units.weights if sample_weight is None else sample_weight
+        else:
+            units, names = _labelled(units, square=metric == "precomputed")
+            width = units.shape[1]
+        if not (n := len(units)):
+            raise InputError("there are no units to build a structure on")
+        check_size(n)
+        if groups is not None and np.shape(groups) != (n,):
+            raise InputError(f"groups have shape {np.shape(groups)}, but there are {n:,} units")
+        groups = np.unique(np.zeros(n) if groups is None else groups, return_inverse=True)[1]
+        engine = choose(backend, n**2 * (100 + 3 * width))
+        return cls(units, metric, checked_row_weights(sample_weight, n), groups, names, engine)
+
+    def __len__(self) -> int:
+        return len(self.units)
+
+    def matrix(self) -> np.ndarray:
+        """The dissimilarities, in a new array that the caller may overwrite."""
+        if self.metric == "precomputed":
+            return _checked_matrix(self.units)
+        return pairwise(self.units, None, self.metric, dtype=np.float64, backend=self.engine.name)
+
+    def join(self, linkage: Linkage) -> Pyramid:
+        matrix, features = self.matrix(), np.empty((0, len(self)))
+        # A weightless unit just follows.
+        sizes = self.weights.clip(min=1e-12 * self.weights[self.weights > 0].min())
+        if linkage == "ward":
+            _to_ward(matrix, sizes, square=self.metric != "l2")
+        elif linkage == "merged" and self.metric == "l1":
+            features = _features(self.units).T.copy()
+        rule = RULES.index(f"merged {self.metric}" if linkage == "merged" else linkage)
+        join = self.engine.compile(agglomerate) if len(self) > _WORTH_COMPILING else agglomerate
+        pairs, heights = join(matrix, sizes, rule, features, self.groups.copy())
+        if linkage == "ward":
+            heights = np.sqrt(heights.clip(min=0))
+        if linkage != "merged":
+            heights = self.rising(heights)
+        return self.named(Pyramid.from_merges(pairs, heights))
+
+    def rising(self, heights: np.ndarray) -> np.ndarray:
+        """Heights of successive merges, raised so that none falls and a cut finds the groups."""
+        above = slice(len(self) - self.groups.max() - 1, None)
+        heights = np.maximum.accumulate(heights)
+        heights[above] = heights[above].clip(min=heights[: above.start].max(initial=0) * (1 + 1e-9))
+        return heights
+
+    def named(self, structure: Pyramid) -> Pyramid:
+        if self.names is None:
+            return structure
+        n_inner = structure.n_nodes - len(self)
+        return replace(structure, names=self.names.cast(pl.String).extend_constant(None, n_inner))
 
 
-def _matrix(units: Any, metric: Metric | Literal["precomputed"], engine: Backend) -> np.ndarray:
-    if metric != "precomputed":
-        return pairwise(units, None, metric, dtype=np.float64, backend=engine.name)
-    if isinstance(units, Units) or units.ndim != 2 or units.shape[0] != units.shape[1]:
-        raise InputError("with metric='precomputed', give a square matrix of dissimilarities")
-    matrix = checked_counts(units, "the matrix").astype(np.float64, order="C")
+def _labelled(table: Any, square: bool) -> tuple[np.ndarray, pl.Series | None]:
+    """The numbers, and a frame's names: a first column of text, an index, or a square's header."""
+    try:
+        values = table.get() if on_device(table) else np.asarray(table)
+    except ValueError:
+        raise InputError("the rows differ in length") from None
+    if values.ndim != 2:
+        wanted = "a square matrix" if square else "Units, a fitted Leaders or a 2-D array"
+        raise InputError(f"give {wanted}, not a {type(table).__name__} of shape {values.shape}")
+    if not hasattr(table, "columns") or not values.size:
+        return values, None
+    rows, header = getattr(table, "index", None), list(table.columns)
+    if isinstance(values[0, 0], str):
+        rows, header, values = values[:, 0], header[1:], values[:, 1:]
+    names = None if rows is None or list(rows) == list(range(len(values))) else list(map(str, rows))
+    if square and len(header) == len(values):
+        if names is None and header != list(range(len(header))):
+            names = list(map(str, header))
+        elif names and set(names) == set(map(str, header)):
+            for row, (name, heading) in enumerate(zip(names, map(str, header), strict=True)):
+                if name != heading:
+                    raise InputError(f"row {row} is {name!r}, but column {row} is {heading!r}")
+    return values, None if names is None else pl.Series("name", names)
+
+
+def _checked_matrix(values: Any) -> np.ndarray:
+    if isinstance(values, Units):
+        raise InputError("with metric='precomputed', give a square matrix, not Units")
+    if values.shape[0] != values.shape[1]:
+        n_rows, n_columns = values.shape
+        raise InputError(f"the matrix is not square: it has {n_rows:,} rows, {n_columns:,} columns")
+    matrix = checked_counts(values, "the matrix")
+    matrix = matrix.astype(np.float64, order="C", copy=matrix is values)
     if matrix.diagonal().any():
         row = matrix.diagonal().argmax()
         raise InputError(

@@ -1,0 +1,1 @@
+"""Building pyramids: an order, a hierarchy on it, and the overlaps that explain most."""
