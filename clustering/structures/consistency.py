@@ -14,7 +14,7 @@ def check_consistency(pyramid: Pyramid, ids: Sequence[str] | None = None) -> Non
     def refuse(faulty: np.ndarray, fault: str, nodes: np.ndarray | None = None) -> None:
         if faulty.any():
             node = faulty.argmax() if nodes is None else nodes[faulty.argmax()]
-            raise InputError(f"node {repr(ids[node]) if ids else node} {fault}")
+            raise InputError(f"node {repr(ids[int(node)]) if ids else node} {fault}")
 
     _check_arrays(pyramid)
     n_leaves, n_nodes = pyramid.n_leaves, pyramid.n_nodes

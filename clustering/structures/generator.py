@@ -1,14 +1,13 @@
 """Random pyramids and hierarchies, by joining hooks (Batagelj et al., section 3.1)."""
 
-from numbers import Real
-
 import numpy as np
 
 from mastaba.clustering.errors import InputError, check_count, check_memory
+from mastaba.clustering.methods.sampling import Seed, generator
 from mastaba.clustering.structures.pyramid import Pyramid
 from mastaba.gpu_kernels.selection import choose
 
-_MOST_LEAVES = 2**29  # a leaf brings up to four edges, which are counted in int32
+_MOST_LEAVES = 2**29 - 1  # a leaf brings up to four edges, which are counted in int32
 _BYTES_PER_LEAF = 120
 _WORTH_COMPILING = 100_000
 
@@ -18,7 +17,7 @@ def random_pyramid(
     tree_probability: float = 0.3,
     *,
     max_children: int = 2,
-    random_state: int | np.random.Generator | None = None,
+    random_state: Seed = None,
 ) -> Pyramid:
     """Give each leaf a hook, and join adjacent hooks at random until one is left.
 
@@ -31,11 +30,11 @@ def random_pyramid(
     """
     leaves = check_count("the number of leaves", leaves, most=_MOST_LEAVES)
     max_children = check_count("the most children of a node", max_children, least=2)
-    if not isinstance(tree_probability, Real) or not 0 <= float(tree_probability) <= 1:
+    if not isinstance(tree_probability, int | float | np.number) or not 0 <= tree_probability <= 1:
         raise InputError(f"the tree probability must be from 0 to 1, not {tree_probability!r}")
     check_memory(f"a pyramid on {leaves:,} leaves", _BYTES_PER_LEAF * leaves, "ask for fewer")
 
-    rng = np.random.default_rng(random_state)
+    rng = generator(random_state)
     turns = rng.permutation(np.arange(1, leaves, dtype=np.int32))
     widths = rng.integers(2, min(max_children, leaves + 1) + 1, leaves - 1, np.int32)
     widths[rng.random(leaves - 1) >= tree_probability] = 0

@@ -235,7 +235,7 @@ class Pyramid:
         kept = self.heights <= height
         kept[: self.n_leaves] = True
         for node in np.flatnonzero(kept & ~np.logical_and.accumulate(kept)):  # after an inversion
-            kept[node] = kept[self.children(node)].all()
+            kept[node] = kept[self.children(int(node))].all()
         return kept
 
     def _kept_for(self, k: int | None) -> np.ndarray:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 from xml.parsers import expat
 
-from mastaba.clustering.errors import InputError, notify
+from mastaba.clustering.errors import InputError, check_memory, notify
 from mastaba.clustering.structures.exchange.assembly import assemble
 from mastaba.clustering.structures.exchange.newick import COMMENT
 from mastaba.clustering.structures.pyramid import Pyramid
@@ -18,6 +18,7 @@ _UNWRITABLE = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-F]{
 _SPELLED = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"})
 _SYNONYMS = {"label": "name", "weight": "length", "branch_length": "length"}
+_BYTES_PER_NODE = 2000
 
 
 def graphml_lines(pyramid: Pyramid) -> Iterator[str]:
@@ -53,6 +54,8 @@ def _data(key: str, value: Any) -> str:
 
 
 def parse_graphml(text: str) -> Pyramid:
+    n_nodes = text.count("<node ")
+    check_memory(f"reading {n_nodes:,} nodes", _BYTES_PER_NODE * n_nodes, "prune the graph")
     graph, nodes, edges = _elements(text)
     ids = [node.get("@id", "") for node in nodes]
     numbers: dict[str, int] = {}

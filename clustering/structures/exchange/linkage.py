@@ -70,7 +70,7 @@ def load_matrix(file: Path) -> np.ndarray:
 def parse_matrix(text: str) -> list[list[float]]:
     """As NumPy, pandas or a spreadsheet saves it, perhaps with a header and an index."""
     lines = [
-        (number, re.split(r" *[,;\t] *| +", line.strip(" ").replace('"', "")))
+        (number, re.split(r" *[,;\t] *| +", line.lstrip(" ").rstrip(" \t,;").replace('"', "")))
         for number, line in enumerate(text.splitlines(), 1)
         if line.strip(" \t,;") and not line.startswith("#")
     ]
@@ -78,13 +78,14 @@ def parse_matrix(text: str) -> list[list[float]]:
     has_index = header[:1] == [""] and len(header) == 5
     names = header[has_index:]
     has_header = names == list("0123") or (len(names) == 4 and all(n[:1].isalpha() for n in names))
-    rows = []
+    rows: list[list[float]] = []
     for number, cells in lines[has_header:]:
         try:
             left, right, height, size = map(float, cells[has_index:])
         except ValueError:
-            kind = "" if rows else "this is neither Newick nor GraphML, and "
-            raise InputError(f"line {number:,}: {kind}{_FORM}") from None
+            kind = "" if rows or has_header else "this is neither Newick nor GraphML, and "
+            shown = " | ".join(cells)[:60]
+            raise InputError(f"line {number:,}: {kind}{_FORM}; found {shown!r}") from None
         rows.append([left, right, height, size])
     if not rows:
         raise InputError("there is no tree in it")

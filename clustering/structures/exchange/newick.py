@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from mastaba.clustering.errors import InputError, check_count, notify
+from mastaba.clustering.errors import InputError, check_count, check_memory, notify
 from mastaba.clustering.structures.exchange.assembly import assemble
 from mastaba.clustering.structures.pyramid import Pyramid
 
@@ -22,16 +22,20 @@ _NUMBER = re.compile(r"[-+]?(\d++\.?\d*+|\.\d++)([eE][-+]?\d++)? *")
 _NEEDS_QUOTES = re.compile(r"""[\s()\[\]{},:;='"\0\ufeff]|^[#<]|^$""")
 _ROOTING = re.compile(r"(\[&[RrUu]\])?")
 _UNEXPECTED = {"'": "a quote is never closed, or follows a name", "[": "a comment is never closed"}
+_BYTES_PER_NODE = 600
 
 
 def parse_newick(text: str, tree: int | None = None) -> Pyramid:
-    starts = [found.start() for found in _TREE.finditer(text) if found[1] not in ("", ";")]
-    if not starts:
+    spans = [found.span() for found in _TREE.finditer(text) if found[1] not in ("", ";")]
+    if not spans:
         raise InputError("there is no tree in it")
-    chosen = check_count("the tree to pick", 1 if tree is None else tree, most=len(starts))
-    structure = _parse(text, starts[chosen - 1])
-    if tree is None and len(starts) > 1:
-        notify(f"the first of {len(starts):,} trees was read; choose another with --pick (tree=)")
+    chosen = check_count("the tree to pick", 1 if tree is None else tree, most=len(spans))
+    start, end = spans[chosen - 1]
+    n_nodes = text.count(",", start, end) + text.count("(", start, end)
+    check_memory(f"reading {n_nodes:,} nodes", _BYTES_PER_NODE * n_nodes, "prune the tree")
+    structure = _parse(text, start)
+    if tree is None and len(spans) > 1:
+        notify(f"the first of {len(spans):,} trees was read; choose another with --pick (tree=)")
     return structure
 
 
