@@ -1,6 +1,6 @@
 """Agglomerative hierarchies."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -41,8 +41,8 @@ def hierarchy(
 
     Args:
         units: `Units`, a fitted `Leaders`, a 2-D array with one distribution a row, or, with
-            metric="precomputed", a square matrix of dissimilarities. The labels of a pandas or
-            polars frame name the leaves.
+            metric="precomputed", a square matrix of dissimilarities. The leaves are named after the
+            units, or after the labels of a square pandas or polars frame.
         linkage: "ward", "average", "complete" and "single" are SciPy's; since "l2" is a square
             already, its Ward is SciPy's on its root. "merged" is the paper's: the dissimilarity of
             the clusters' histograms. Its heights may invert.
@@ -87,12 +87,15 @@ class Leaves:
         backend: str = "auto",
     ) -> "Leaves":
         check_choice("metric", metric, (*METRICS, "precomputed"))
-        units = getattr(units, "leaders_", units)
+        units, names = getattr(units, "leaders_", units), None
+        is_frame = hasattr(units, "columns") and hasattr(units, "dtypes")  # of pandas or polars
+        if metric == "precomputed" and is_frame and all(units.shape):
+            units, names = _without_names(units)
         if isinstance(units, Units):
             names, width = units.names, units.values.shape[1]
             sample_weight = units.weights if sample_weight is None else sample_weight
         else:
-            units, names = _labelled(units, square=metric == "precomputed")
+            units = _array(units, metric)
             width = units.shape[1]
         if not (n := len(units)):
             raise InputError("there are no units to build a structure on")
@@ -137,35 +140,31 @@ class Leaves:
         return heights
 
     def named(self, structure: Pyramid) -> Pyramid:
-        if self.names is None:
-            return structure
-        n_inner = structure.n_nodes - len(self)
-        return replace(structure, names=self.names.cast(pl.String).extend_constant(None, n_inner))
+        return structure if self.names is None else structure.with_names(self.names)
 
 
-def _labelled(table: Any, square: bool) -> tuple[np.ndarray, pl.Series | None]:
-    """The numbers, and a frame's names: a first column of text, an index, or a square's header."""
+def _without_names(frame: Any) -> tuple[Any, pl.Series | None]:
+    """A square frame's numbers, and its names: a first column of text, an index or the header."""
+    cells, rows = getattr(frame, "iloc", frame), getattr(frame, "index", ())
+    if isinstance(cells[0, 0], str):
+        rows, frame = cells[:, 0], cells[:, 1:]
+    unnamed = list(range(len(frame)))
+    names, header = ([] if list(x) == unnamed else list(map(str, x)) for x in (rows, frame.columns))
+    if names != header and sorted(names) == sorted(header):
+        row = np.not_equal(names, header).argmax()
+        raise InputError(f"row {row} is {names[row]!r}, but column {row} is {header[row]!r}")
+    return frame, pl.Series("name", names or header) if names or header else None
+
+
+def _array(rows: Any, metric: Measure) -> np.ndarray:
     try:
-        values = table.get() if on_device(table) else np.asarray(table)
+        array = rows.get() if on_device(rows) else np.asarray(rows)
     except ValueError:
         raise InputError("the rows differ in length") from None
-    if values.ndim != 2:
-        wanted = "a square matrix" if square else "Units, a fitted Leaders or a 2-D array"
-        raise InputError(f"give {wanted}, not a {type(table).__name__} of shape {values.shape}")
-    if not hasattr(table, "columns") or not values.size:
-        return values, None
-    rows, header = getattr(table, "index", None), list(table.columns)
-    if isinstance(values[0, 0], str):
-        rows, header, values = values[:, 0], header[1:], values[:, 1:]
-    names = None if rows is None or list(rows) == list(range(len(values))) else list(map(str, rows))
-    if square and len(header) == len(values):
-        if names is None and header != list(range(len(header))):
-            names = list(map(str, header))
-        elif names and set(names) == set(map(str, header)):
-            for row, (name, heading) in enumerate(zip(names, map(str, header), strict=True)):
-                if name != heading:
-                    raise InputError(f"row {row} is {name!r}, but column {row} is {heading!r}")
-    return values, None if names is None else pl.Series("name", names)
+    if array.ndim != 2:
+        wanted = "a square matrix" if metric == "precomputed" else "Units, Leaders or a 2-D array"
+        raise InputError(f"give {wanted}, not {type(rows).__name__} of shape {array.shape}")
+    return array
 
 
 def _checked_matrix(values: Any) -> np.ndarray:

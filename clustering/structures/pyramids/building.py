@@ -66,12 +66,12 @@ def pyramid(
     elif budget is None:
         order = robinson_order(leaves.matrix())
         order = order if order is not None and _keeps(order, leaves.groups) else None
-    tree = leaves.join(linkage) if order is None else None
-    matrix = leaves.matrix()
-    if tree is not None:
-        tree = flipped(tree, matrix, weights)
+    if order is None:
+        joined, matrix = leaves.join(linkage), leaves.matrix()  # in turn, to hold one matrix only
+        tree = flipped(joined, matrix, weights)
         order = tree.order
-    assert order is not None
+    else:
+        tree, matrix = None, leaves.matrix()
     reorder(matrix, order)
     pairs = Pairs(matrix if budget else matrix.copy(), weights[order], linkage == "complete")
     tree = tree or join_neighbours(leaves, order, pairs)
@@ -79,16 +79,18 @@ def pyramid(
         grown = full_pyramid(tree, pairs, matrix, weights[order])
     else:
         grown = with_overlaps(tree, pairs, budget)
-    return leaves.named(replace(grown, underlying=leaves.named(tree)))
+    return leaves.named(replace(grown, underlying=tree))
 
 
 def _budget(max_nodes: object, n_leaves: int) -> int | None:
+    """The limit on the nodes, or None if even the full pyramid keeps to it."""
     if max_nodes is None:
         return None
     if isinstance(max_nodes, str):
         check_choice("max_nodes", max_nodes, ["auto"])
-        return _NODES_PER_LEAF * n_leaves
-    return check_count(f"max_nodes for {n_leaves:,} leaves", max_nodes, least=2 * n_leaves - 1)
+        max_nodes = _NODES_PER_LEAF * n_leaves
+    most = check_count(f"max_nodes for {n_leaves:,} leaves", max_nodes, least=2 * n_leaves - 1)
+    return most if most < n_leaves * (n_leaves + 1) // 2 else None
 
 
 def _checked_order(order: ArrayLike, groups: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from mastaba.clustering.structures.pyramids.heights import pooled
 from mastaba.clustering.structures.pyramids.pairs import Pairs
 from mastaba.clustering.structures.pyramids.tiling import Tiling
 
-_BYTES_PER_NODE = {"complete": 150, "average": 500}
+_BYTES_PER_NODE = {"complete": 200, "average": 600}
 
 
 def check_full_size(n_leaves: int, linkage: str) -> None:

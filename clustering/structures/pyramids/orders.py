@@ -30,7 +30,7 @@ def robinson_order(matrix: np.ndarray) -> np.ndarray | None:
     Similarity-first search finds it in fewer sweeps than there are leaves (Laurent and Seminaroti,
     2017). Each sweep follows from the last, so none will once an order comes round again.
     """
-    order, seen = np.arange(len(matrix)), set()
+    order, seen = np.arange(len(matrix)), set[bytes]()
     while order.tobytes() not in seen and len(seen) <= len(matrix):
         if all(_is_valley(matrix[leaf, order], place) for place, leaf in enumerate(order)):
             return order

@@ -1,7 +1,5 @@
 """Adding the overlaps that explain most, by drawing the lines of a tiling further."""
 
-from itertools import count
-
 import numpy as np
 
 from mastaba.clustering.structures.pyramid import Pyramid
@@ -10,27 +8,23 @@ from mastaba.clustering.structures.pyramids.pairs import Pairs
 from mastaba.clustering.structures.pyramids.tiling import Tiling
 
 _ROUNDS = 16  # the budget is spent in about so many parts, with the heights refitted between
-_PRUNED_ROUNDS = 4 * _ROUNDS  # after these, nodes are only added, so that the work must end
 _LOOK_AHEAD = 8  # blocks that a line may cross to reach one that pays
-_WORTH_WAITING = 0.1  # a line that gains under this share of the best waits for a later round
+_PATIENCE = 0.15  # a line that gains under this share of the best waits for a later round
+_WANING = 0.9  # of the patience each round, or a few good lines could drag out the rounds
 _ROUNDING = 1e-14
 
 
 def with_overlaps(tree: Pyramid, pairs: Pairs, max_nodes: int) -> Pyramid:
     tiling = Tiling(tree.intervals)
     heights = _heights(tiling, pairs, tree.heights)
-    max_nodes = min(max_nodes, tree.n_leaves * (tree.n_leaves + 1) // 2)
-    portion = max((max_nodes - len(tiling)) // _ROUNDS, _LOOK_AHEAD)
-    for turn in count():
-        while turn < _PRUNED_ROUNDS and len(idle := _idle(tiling, heights, tree.n_nodes)):
-            tiling, heights = Tiling(np.delete(tiling.intervals, idle, 0)), np.delete(heights, idle)
-        if not (room := min(max_nodes - len(tiling), portion)):
-            break
-        added, split = _best_splits(tiling, pairs, heights, room)
+    portion, patience = max((max_nodes - len(tiling)) // _ROUNDS, _LOOK_AHEAD), _PATIENCE
+    while room := min(max_nodes - len(tiling), portion):
+        added, split = _best_splits(tiling, pairs, heights, room, patience)
         if not len(added):
             break
         tiling = Tiling(np.concatenate([tiling.intervals, added]))
         heights = _heights(tiling, pairs, np.append(heights, heights[split]))
+        patience *= _WANING
     return tiling.to_pyramid(tree.order, heights)
 
 
@@ -42,18 +36,8 @@ def _heights(tiling: Tiling, pairs: Pairs, guesses: np.ndarray) -> np.ndarray:
     return pooled(means, weights, tiling.children, tiling.ranked(guesses)[n:])
 
 
-def _idle(tiling: Tiling, heights: np.ndarray, n_kept: int) -> np.ndarray:
-    """Added nodes that end a line, have come level with their parent, and can go together."""
-    node, side = np.nonzero(tiling.parents[n_kept:] < 0)
-    node += n_kept
-    child = tiling.children[node, side]
-    is_level = heights[node] == heights[tiling.parents[node, 1 - side]]
-    idle = is_level & (tiling.parents[child, 1 - side] >= 0)  # no other line ends on it
-    return node[idle][np.unique(child[idle], return_index=True)[1]]
-
-
 def _best_splits(
-    tiling: Tiling, pairs: Pairs, heights: np.ndarray, room: int
+    tiling: Tiling, pairs: Pairs, heights: np.ndarray, room: int, patience: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """New intervals, from the lines that gain most a node, and the nodes that they split."""
     sides = [_ahead(tiling, pairs, heights, side, min(room, _LOOK_AHEAD)) for side in (0, 1)]
@@ -61,7 +45,7 @@ def _best_splits(
     steps = np.arange(1, gains.shape[1] + 1)
     rates = gains.cumsum(axis=1) / steps
     lengths, rates = rates.argmax(axis=1) + 1, rates.max(axis=1)
-    least = max(_WORTH_WAITING * rates.max(), _ROUNDING * pairs.total * heights.max())
+    least = max(patience * rates.max(), _ROUNDING * pairs.total * heights.max())
     taken: set[int] = set()
     chosen = np.zeros(paths.shape, bool)
     for line in np.argsort(-rates, kind="stable")[: (rates > least).sum()]:
@@ -92,9 +76,9 @@ def _ahead(
         paths[:, step] = node = np.where((node >= 0) & (right[node] < n - 1), following, -1)
 
     ahead = paths >= 0
-    node, line = paths[ahead], top[tips][ahead.nonzero()[0]]
-    near = turned(np.array([line, bottom[node], left[node], right[node]]))
-    far = turned(np.array([top[node], line, left[node], right[node]]))
+    node, tip = paths[ahead], tips[ahead.nonzero()[0]]
+    near = turned(np.array([top[tip], bottom[node], left[node], right[node]]))
+    far = turned(np.array([top[node], top[tip], left[node], right[node]]))
     intervals, gains = np.zeros((n, n_steps, 2), np.intp), np.zeros(paths.shape)
     intervals[ahead] = near[::3].T
 
@@ -106,7 +90,7 @@ def _ahead(
         diameters = pairs.diameters(*near[::3])
         gains[ahead] = gain(near, diameters, diameters)
     else:
-        floor = heights[tiling.children[node, 1 - side]]
-        ceiling = np.append(heights, np.inf)[tiling.parents[node, 1 - side]]
+        floor = np.maximum(heights[tiling.children[node, 1 - side]], heights[tip])
+        ceiling = np.append(heights, np.inf)[tiling.parents[node]].min(axis=1)
         gains[ahead] = gain(near, floor, heights[node]) + gain(far, heights[node], ceiling)
     return paths, intervals, gains

@@ -1,4 +1,6 @@
+import doctest
 import json
+import re
 import subprocess
 import sys
 from dataclasses import asdict, replace
@@ -15,9 +17,8 @@ from threadpoolctl import threadpool_limits
 
 import mastaba as mb
 from mastaba.clustering.structures.fit import Fit, fit
-from mastaba.clustering.structures.pyramids.building import pyramid
 from mastaba.clustering.structures.pyramids.orders import robinson_order
-from support.data import FOOD, distributions, mixed_table, shared
+from support.data import FOOD, ROOT, distributions, mixed_table, shared
 from support.definitions import same_partition
 from support.pyramid_checker import check_pyramid
 
@@ -26,7 +27,7 @@ budgets = pytest.mark.parametrize("max_nodes", ["auto", None])
 
 
 def built(matrix, *arguments, linkage="average", **options):
-    return pyramid(matrix, linkage, "precomputed", *arguments, **options)
+    return mb.pyramid(matrix, linkage, "precomputed", *arguments, **options)
 
 
 def node_sets(structure):
@@ -133,7 +134,7 @@ def test_the_checker_finds_planted_faults(faulty, message):
 
 @linkages
 @budgets
-@pytest.mark.parametrize("n", [1, 2, 3, 4, 7, 12, 24])
+@pytest.mark.parametrize("n", [1, 2, 3, 4, 6, 12, 24])
 def test_what_is_built_is_a_pyramid_around_its_hierarchy(rng, n, linkage, max_nodes):
     for matrix in matrices(rng, n):
         weights = np.append(1e5, rng.choice([0, 1e-9, 1, 7], n - 1))
@@ -258,7 +259,7 @@ def test_overlaps_explain_real_tables_better_than_average_linkage():
         matrix = mb.pairwise(units, metric="l2", dtype=np.float64)
         tree = scipy_hierarchy.linkage(squareform(matrix), "average")
         theirs = ((squareform(scipy_hierarchy.cophenet(tree)) - matrix) ** 2).sum()
-        ratios.append(error(pyramid(units), matrix) / theirs)
+        ratios.append(error(mb.pyramid(units), matrix) / theirs)
     assert np.exp(np.log(ratios).mean()) <= 0.75
 
 
@@ -286,19 +287,19 @@ def test_groups_do_not_raise_heights():
 def test_units_arrays_matrices_and_leaders_agree(rng, backend):
     units = distributions(rng, 30).with_weights(rng.integers(1, 5, size=30))
     matrix = mb.pairwise(units, metric="l2", dtype=np.float64, backend=backend)
-    kept, expected = matrix.copy(), pyramid(units, backend=backend).induced()
+    kept, expected = matrix.copy(), mb.pyramid(units, backend=backend).induced()
     np.testing.assert_array_equal(built(matrix, sample_weight=units.weights).induced(), expected)
     np.testing.assert_array_equal(matrix, kept)
 
     rows = rng.dirichlet(np.ones(4), 30)
     expected = built(squareform(pdist(rows, "cityblock") / 2)).induced()
-    np.testing.assert_allclose(pyramid(rows, metric="l1", backend=backend).induced(), expected)
+    np.testing.assert_allclose(mb.pyramid(rows, metric="l1", backend=backend).induced(), expected)
 
     model = mb.Leaders(12, random_state=0).fit(mixed_table(rng, 100)[0])
-    np.testing.assert_array_equal(pyramid(model).induced(), pyramid(model.leaders_).induced())
+    np.testing.assert_array_equal(mb.pyramid(model).induced(), mb.pyramid(model.leaders_).induced())
 
 
-@pytest.mark.parametrize("build", [pyramid, mb.hierarchy])
+@pytest.mark.parametrize("build", [mb.pyramid, mb.hierarchy])
 def test_leaves_keep_their_names(build):
     names, matrix = ["x", "y", "z"], np.array([[0, 1, 4], [1, 0, 2], [4, 2, 0]])
     for labelled in (
@@ -318,22 +319,21 @@ def test_leaves_keep_their_names(build):
 @pytest.mark.parametrize(("linkage", "max_nodes"), [("average", "auto"), ("complete", 6030)])
 def test_thousands_of_duplicates(rng, linkage, max_nodes):
     rows = np.vstack([np.ones((3000, 3)), rng.dirichlet(np.ones(3), 10)])
-    found = pyramid(rows, linkage, max_nodes=max_nodes)
+    found = mb.pyramid(rows, linkage, max_nodes=max_nodes)
     assert sorted(found.sizes[found.cut_nodes(height=0)]) == [1] * 10 + [3000]
 
 
 def test_the_thread_count_changes_nothing(rng):
     rows = rng.dirichlet(np.ones(20), 400)
     with threadpool_limits(1):
-        alone = pyramid(rows)
-    np.testing.assert_array_equal(pyramid(rows).induced(), alone.induced())
+        alone = mb.pyramid(rows)
+    np.testing.assert_array_equal(mb.pyramid(rows).induced(), alone.induced())
 
 
 def test_a_small_pyramid_does_not_start_numba():
     script = (
-        "import sys, numpy;"
-        "from mastaba.clustering.structures.pyramids.building import pyramid;"
-        "pyramid(numpy.random.default_rng(0).random((256, 100)));"
+        "import sys, numpy, mastaba;"
+        "mastaba.pyramid(numpy.random.default_rng(0).random((256, 100)));"
         "print('numba' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
@@ -381,7 +381,7 @@ def test_a_bad_matrix_is_named(matrix, message):
 def test_a_full_pyramid_that_cannot_fit_is_refused_with_its_size(monkeypatch):
     monkeypatch.setattr("mastaba.gpu_kernels.reference.NumpyBackend.free_bytes", lambda _: 2e9)
     with pytest.raises(mb.InputError, match=r"up to 50,005,000 nodes.* GB.*limit max_nodes"):
-        pyramid(np.ones((10_000, 2)), max_nodes=None)
+        mb.pyramid(np.ones((10_000, 2)), max_nodes=None)
 
 
 def test_fit_is_that_of_scipy(rng):
@@ -398,7 +398,7 @@ def test_fit_is_that_of_scipy(rng):
 
 def test_fit_weights_the_pairs(rng):
     units = distributions(rng, 20).with_weights(rng.integers(4, size=20))
-    structure, matrix = pyramid(units), mb.pairwise(units, metric="l2", dtype=np.float64)
+    structure, matrix = mb.pyramid(units), mb.pairwise(units, metric="l2", dtype=np.float64)
     repeats = squareform(np.outer(units.weights, units.weights), checks=False).astype(int)
     induced, given = (squareform(m).repeat(repeats) for m in (structure.induced(), matrix))
     squared = ((induced - given) ** 2).mean()
@@ -416,3 +416,16 @@ def test_fit_is_defined_without_variance():
     assert fit(by_hand({3: [0, 1, 2]}), SOUND.induced(), "precomputed").correlation == 0
     with pytest.raises(mb.InputError, match="3 leaves, but there are 4 units"):
         fit(SOUND, np.eye(4))
+
+
+@pytest.mark.parametrize("function", [mb.pyramid, fit])
+def test_examples_in_docstrings(function):
+    outcome = doctest.testmod(sys.modules[function.__module__])
+    assert outcome.attempted
+    assert not outcome.failed
+
+
+def test_the_example_in_the_manual():
+    page, names = (ROOT / "docs" / "pyramids.md").read_text("utf-8"), {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert names["clusters"] == [[0, 1], [1, 2], [3]]
