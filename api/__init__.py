@@ -8,13 +8,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mastaba.clustering.errors import InputError, Notice
+    from mastaba.clustering.estimators.adding import Adding
     from mastaba.clustering.estimators.encoder import Encoder
     from mastaba.clustering.estimators.leaders import Leaders
     from mastaba.clustering.methods.pairwise import pairwise, pairwise_blocks
     from mastaba.clustering.results.job import cluster
-    from mastaba.clustering.results.result import Result, load
+    from mastaba.clustering.results.joining import join
+    from mastaba.clustering.results.result import Result, load, save
+    from mastaba.clustering.structures.exchange import read_tree, write_tree
+    from mastaba.clustering.structures.fit import fit
+    from mastaba.clustering.structures.generator import random_pyramid
     from mastaba.clustering.structures.hierarchy import hierarchy
     from mastaba.clustering.structures.pyramid import Pyramid
+    from mastaba.clustering.structures.pyramids.building import pyramid
     from mastaba.clustering.tables.reading import read_table
     from mastaba.clustering.units.units import Units
     from mastaba.clustering.units.variable import Variable
@@ -23,6 +29,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Adding",
     "BackendError",
     "Encoder",
     "InputError",
@@ -33,14 +40,22 @@ __all__ = [
     "Units",
     "Variable",
     "cluster",
+    "fit",
     "hierarchy",
+    "join",
     "load",
     "pairwise",
     "pairwise_blocks",
+    "pyramid",
+    "random_pyramid",
     "read_table",
+    "read_tree",
+    "save",
+    "write_tree",
 ]
 
 _HOMES = {
+    "Adding": "clustering.estimators.adding",
     "BackendError": "gpu_kernels.backend",
     "Encoder": "clustering.estimators.encoder",
     "InputError": "clustering.errors",
@@ -51,11 +66,18 @@ _HOMES = {
     "Units": "clustering.units.units",
     "Variable": "clustering.units.variable",
     "cluster": "clustering.results.job",
+    "fit": "clustering.structures.fit",
     "hierarchy": "clustering.structures.hierarchy",
+    "join": "clustering.results.joining",
     "load": "clustering.results.result",
     "pairwise": "clustering.methods.pairwise",
     "pairwise_blocks": "clustering.methods.pairwise",
+    "pyramid": "clustering.structures.pyramids.building",
+    "random_pyramid": "clustering.structures.generator",
     "read_table": "clustering.tables.reading",
+    "read_tree": "clustering.structures.exchange",
+    "save": "clustering.results.result",
+    "write_tree": "clustering.structures.exchange",
 }
 
 

@@ -31,8 +31,9 @@ def check_output(path: FilePath, *others: FilePath | None) -> None:
 def replacing(path: FilePath) -> Iterator[BinaryIO]:
     """Open a temporary file that takes the place of `path` once the block has succeeded."""
     given = Path(path).expanduser()
-    if given.exists() and not given.is_file():  # a pipe or a device must not be renamed over
-        with given.open("wb") as stream:
+    is_stream = given.absolute().as_posix().startswith(("/dev/std", "/dev/fd/", "/proc/"))
+    if is_stream or (given.exists() and not given.is_file()):  # these must not be renamed over
+        with given.open("ab") as stream:
             yield stream
         return
     target = given.resolve()

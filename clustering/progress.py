@@ -25,27 +25,33 @@ class _StatusLine(logging.Handler):
 
     def __init__(self) -> None:
         super().__init__()
-        self.step = self.detail = ""
+        self.step = self.detail = self.aside = ""
         self.finished = threading.Event()
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.levelno > logging.DEBUG:
-            self.step, self.detail = record.getMessage(), ""
+        text, self.aside = record.getMessage(), ""
+        if record.name != _LOG.name:  # a compilation, which lasts until the work reports again
+            self.aside = text
+        elif record.levelno > logging.DEBUG:
+            self.step, self.detail = text, ""
         else:
-            self.detail = record.getMessage()
+            self.detail = text
 
     def draw_until_finished(self) -> None:
         start, drawn, redraws = time.monotonic(), "", sys.stderr.isatty()
+        printed = {""}
         self.finished.wait(_PATIENCE)
         while not self.finished.wait(_REFRESH):
             if redraws:
                 width = shutil.get_terminal_size().columns - 1
-                line = f"{time.monotonic() - start:4.0f} s  {self.step}  {self.detail}"
+                line = (
+                    f"{time.monotonic() - start:4.0f} s  {self.step}  {self.aside or self.detail}"
+                )
                 drawn = line[:width].ljust(width)
                 print(drawn, end="\r", file=sys.stderr, flush=True)
-            elif self.step != drawn:
-                drawn = self.step
-                print(drawn, file=sys.stderr, flush=True)
+            elif (line := self.aside or self.step) not in printed:
+                printed.add(line)
+                print(line, file=sys.stderr, flush=True)
         if redraws and drawn:
             print(" " * len(drawn), end="\r", file=sys.stderr, flush=True)
 

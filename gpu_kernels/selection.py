@@ -17,7 +17,7 @@ def choose(name: str = "auto", work: float = float("inf"), at_least: str = "nump
     if name != "auto":
         return load(name)
     for candidate, least_work in _WORTH_STARTING.items():
-        if work < least_work:
+        if work < least_work and candidate != at_least:
             continue
         try:
             return load(candidate)
@@ -25,7 +25,7 @@ def choose(name: str = "auto", work: float = float("inf"), at_least: str = "nump
             pass
         except BackendError as error:
             warnings.warn(f"{error}; using a slower one", RuntimeWarning, stacklevel=3)
-    return load(at_least)
+    return load("numpy")
 
 
 @cache
@@ -35,9 +35,12 @@ def load(name: str) -> Backend:
 
         return CudaBackend()
     if name == "cpu":
-        from mastaba.gpu_kernels.cpu.primitives import CpuBackend
+        try:
+            from mastaba.gpu_kernels.cpu.primitives import CpuBackend
 
-        return CpuBackend()
+            return CpuBackend()
+        except (ImportError, OSError, ValueError) as error:
+            raise BackendError(f"the cpu back end is broken: {error}") from error
     if name == "numpy":
         from mastaba.gpu_kernels.reference import NumpyBackend
 

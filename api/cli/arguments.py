@@ -45,11 +45,44 @@ def parser() -> argparse.ArgumentParser:
     _add_reading(assign)
     _add_running(assign)
 
-    export = command("export", "write the labels, leaders or cluster profiles of a result")
-    export.add_argument("result", metavar="RESULT", help="a .mastaba file")
+    join = command("join", "describe the nodes of a tree from elsewhere by the rows of a table")
+    join.add_argument("tree", metavar="TREE", help=_TREE)
+    join.add_argument("table", metavar="TABLE", help="a table with a column of the leaves' names")
+    _add_outputs(join)
+    join.add_argument("-k", "--clusters", type=int, metavar="K", help="default: about 8")
+    _add_picking(join)
+    _add_columns(join)
+    _add_reading(join)
+    _add_quiet(join)
+
+    generate = command("generate", "make a random pyramid")
+    add = generate.add_argument
+    add("--leaves", type=int, metavar="N", required=True)
+    add(
+        "--tree-probability",
+        type=float,
+        default=0.3,
+        metavar="P",
+        help=f"1 gives a tree; {_DEFAULT}",
+    )
+    add("--max-children", type=int, metavar="K", help="the most hooks that the tree rule joins")
+    add("--seed", type=int, default=0, metavar="N", help=_DEFAULT)
+    add("-o", "--output", metavar="RESULT", required=True, help=".mastaba, .graphml or .nwk")
+    _add_quiet(generate)
+
+    export = command("export", "write the labels, leaders, profiles or structure of a result")
     add = export.add_argument
-    add("-o", "--output", metavar="FILE", required=True, help=".csv, .tsv, .json or .parquet")
-    add("--what", choices=["labels", "leaders", "profiles"], default="labels", help=_DEFAULT)
+    add("result", metavar="RESULT", help="a .mastaba file, or a tree to convert")
+    formats = "a table (.csv, .tsv, .json, .parquet) or a tree (.nwk, .graphml, .npy)"
+    add("-o", "--output", metavar="FILE", required=True, help=formats)
+    parts = ["labels", "leaders", "profiles", "structure", "hierarchy"]
+    add(
+        "--what",
+        choices=parts,
+        help="default: labels or structure; hierarchy is that under a pyramid",
+    )
+    _add_picking(export)
+    add("--encoding", metavar="NAME", help=_ENCODING)
 
     report = command("report", "show the report of a saved result")
     report.add_argument("result", metavar="RESULT", help="a .mastaba file")
@@ -59,23 +92,42 @@ def parser() -> argparse.ArgumentParser:
 
 
 _DEFAULT = "default: %(default)s"
+_TREE = "a Newick, GraphML, linkage or .mastaba file"
+_ENCODING = "such as cp1252 or utf-16; default: UTF-8"
 
 
 def _add_outputs(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("-o", "--output", metavar="RESULT", help="default: a new .mastaba file in this folder")
     add("--labels", metavar="FILE", help="also write each row's cluster, as .csv or .parquet")
+    add(
+        "--keep-means",
+        action="store_true",
+        help="store the leaders' means and ranges in the result",
+    )
 
 
 def _add_method(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("method").add_argument
     add("-k", "--clusters", type=int, metavar="K", help="default: a proposed number")
     add("--max-clusters", type=int, default=40, metavar="K", help=f"most to propose; {_DEFAULT}")
-    add("--leaders", type=int, metavar="N", help="leaves of the hierarchy; default: 256")
+    add("--leaders", type=int, metavar="N", help="leaves of the structure; default: 256")
     add("--metric", choices=["l1", "l2"], default="l2", help=_DEFAULT)
     linkages = ["ward", "merged", "average", "complete", "single"]
-    add("--linkage", choices=linkages, default="ward", help=_DEFAULT)
-    add("--structure", choices=["hierarchy"], default="hierarchy", help=_DEFAULT)
+    add("--linkage", choices=linkages, help="default: ward, or average for a pyramid")
+    add(
+        "--structure",
+        choices=["hierarchy", "pyramid", "adding"],
+        default="hierarchy",
+        help=_DEFAULT,
+    )
+    add(
+        "--max-nodes",
+        type=_nodes,
+        default="auto",
+        metavar="N|all",
+        help="of a pyramid; default: 3 per leaf",
+    )
     add("--seed", type=int, default=0, metavar="N", help=_DEFAULT)
 
 
@@ -95,7 +147,7 @@ def _add_columns(command: argparse.ArgumentParser) -> None:
     add("--id", metavar="COL", help="the column that names the rows")
     repeatable("--ignore", "COL", "leave a column out")
     repeatable("--describe", "COL", "profile a column without clustering on it")
-    repeatable("--weight", "COL=W", "a variable's weight, where 1 is usual", _for_column(float))
+    repeatable("--weight", "COL=W", "a factor on a variable's weight", _for_column(float))
     repeatable("--type", "COL=TYPE", "numeric, date, ordinal or nominal", _for_column(str))
     repeatable("--order", "COL=A,B,C", "the levels of an ordinal, lowest first", _levels)
     add("--row-weight", metavar="COL", help="the column that holds each row's weight")
@@ -111,13 +163,29 @@ def _add_reading(command: argparse.ArgumentParser) -> None:
     add("--separator", metavar="CHAR", help="default: found from the file")
     add("--header", action=argparse.BooleanOptionalAction, help="default: found from the file")
     add("--quote", metavar="CHAR", default='"', help=_DEFAULT)
-    add("--encoding", metavar="NAME", help="such as cp1252 or utf-16; default: UTF-8")
+    add("--encoding", metavar="NAME", help=_ENCODING)
 
 
 def _add_running(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--backend", choices=["auto", "cuda", "cpu", "numpy"], default="auto", help=_DEFAULT)
-    add("-q", "--quiet", action="store_true", help="show neither progress nor the report")
+    _add_quiet(command)
+
+
+def _add_quiet(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "-q", "--quiet", action="store_true", help="show no progress and no report"
+    )
+
+
+def _add_picking(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--pick", type=int, metavar="N", help="which of a file's trees, from 1")
+
+
+def _nodes(text: str) -> int | str | None:
+    if not (text.isdecimal() or text in ("auto", "all")):
+        raise argparse.ArgumentTypeError(f"{text!r} is neither a number nor 'all'")
+    return None if text == "all" else text if text == "auto" else int(text)
 
 
 def _for_column(convert: Callable[[str], Value]) -> Callable[[str], tuple[str, Value]]:

@@ -3,23 +3,25 @@
 import platform
 import sys
 import warnings
+import zipfile
 from argparse import Namespace
-from dataclasses import replace
 from importlib.metadata import distribution
 from itertools import count
 from pathlib import Path
-
-import polars as pl
+from typing import Any
 
 from mastaba import __version__
 from mastaba.clustering.errors import InputError, Notice
-from mastaba.clustering.files import check_output
+from mastaba.clustering.files import FilePath, check_output
 from mastaba.clustering.progress import report, shown
+from mastaba.clustering.results.archive import check_replaceable
 from mastaba.clustering.results.job import cluster
-from mastaba.clustering.results.report import printable
-from mastaba.clustering.results.result import Result, load
-from mastaba.clustering.results.source import Source
-from mastaba.clustering.tables.reading import read_table
+from mastaba.clustering.results.joining import join
+from mastaba.clustering.results.report import describe_structure, printable
+from mastaba.clustering.results.result import Result, export_structure, load, save
+from mastaba.clustering.structures.exchange import TREE_SUFFIXES, read_tree, write_tree
+from mastaba.clustering.structures.generator import random_pyramid
+from mastaba.clustering.structures.pyramid import Pyramid
 from mastaba.clustering.tables.writing import SUFFIXES, table_suffix, write_table
 from mastaba.gpu_kernels import selection
 from mastaba.gpu_kernels.backend import BackendAbsent, BackendError
@@ -64,48 +66,67 @@ def _demo(arguments: Namespace) -> str:
 
 
 def _cluster(arguments: Namespace) -> str:
-    output = _checked_outputs(arguments, Path(arguments.table))
+    output = _checked_outputs(arguments, arguments.table)
     result = cluster(
-        _read(arguments),
+        arguments.table,
         arguments.clusters,
         arguments.structure,
         n_leaders=arguments.leaders,
         max_clusters=arguments.max_clusters,
         metric=arguments.metric,
         linkage=arguments.linkage,
-        sample_weight=arguments.row_weight,
+        max_nodes=arguments.max_nodes,
         random_state=arguments.seed,
         backend=arguments.backend,
-        progress=False,
-        classes=dict(arguments.classes + arguments.edges),
-        binning=arguments.binning,
-        ordered=not arguments.unordered,
-        types=dict(arguments.type + arguments.order),
-        weights=dict(arguments.weight),
-        balance=not arguments.no_balance,
-        id=arguments.id,
-        ignore=arguments.ignore,
-        describe=arguments.describe,
+        **_table_options(arguments),
     )
-    return _saved(replace(result, source=Source.of(arguments.table)), output, arguments)
+    return _saved(result, output, arguments)
+
+
+def _join(arguments: Namespace) -> str:
+    output = _checked_outputs(arguments, arguments.table, arguments.tree)
+    opened = _open(arguments.tree, arguments)
+    tree = opened.structure if isinstance(opened, Result) else opened
+    result = join(tree, arguments.table, arguments.clusters, **_table_options(arguments))
+    return _saved(result, output, arguments)
+
+
+def _generate(arguments: Namespace) -> str:
+    check_output(arguments.output)
+    report(f"Joining the hooks of {arguments.leaves:,} leaves")
+    rule = {} if arguments.max_children is None else {"max_children": arguments.max_children}
+    tree = random_pyramid(
+        arguments.leaves, arguments.tree_probability, random_state=arguments.seed, **rule
+    )
+    report("Saving")
+    write = save if Path(arguments.output).suffix.lower() in ("", ".mastaba") else write_tree
+    write(tree, arguments.output)
+    return printable(f"{describe_structure(tree)}, saved to {arguments.output}")
 
 
 def _assign(arguments: Namespace) -> str:
     result = load(arguments.result)
+    if not isinstance(result, Result):
+        raise InputError(f"{arguments.result} holds a structure but no clusters; see mastaba join")
     check_output(arguments.labels, arguments.table, arguments.result, result.source)
-    labels = result.label_table(_read(arguments), backend=arguments.backend)
+    labels = result.label_table(arguments.table, _reading(arguments), backend=arguments.backend)
     write_table(labels, arguments.labels)
-    return printable(f"Wrote the clusters of {len(labels):,} rows to {arguments.labels}")
+    return printable(f"Wrote the cluster of each row of {arguments.table} to {arguments.labels}")
 
 
 def _export(arguments: Namespace) -> str:
     check_output(arguments.output, arguments.result)
-    load(arguments.result).export(arguments.output, arguments.what)
-    return printable(f"Wrote the {arguments.what} to {arguments.output}")
+    opened = _open(arguments.result, arguments)
+    if isinstance(opened, Result):
+        opened.export(arguments.output, arguments.what)
+    else:
+        export_structure(opened, arguments.output, arguments.what)
+    return printable(f"Wrote {arguments.output}")
 
 
 def _report(arguments: Namespace) -> str:
-    return load(arguments.result).report()
+    opened = load(arguments.result)
+    return opened.report() if isinstance(opened, Result) else describe_structure(opened)
 
 
 def _doctor(arguments: Namespace) -> str:
@@ -124,36 +145,56 @@ def _doctor(arguments: Namespace) -> str:
     return "\n".join([*lines, "", f"Large jobs run on {working[0]}, and small ones on numpy."])
 
 
-def _read(arguments: Namespace) -> pl.DataFrame:
-    report("Reading the table")
-    options = {
-        name: getattr(arguments, name) for name in ("separator", "header", "quote", "encoding")
+def _open(path: str, arguments: Namespace) -> Result | Pyramid:
+    if zipfile.is_zipfile(path) or Path(path).suffix.lower() == ".mastaba":
+        return load(path)
+    return read_tree(path, tree=arguments.pick, encoding=arguments.encoding)
+
+
+def _reading(arguments: Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in ("separator", "header", "quote", "encoding")}
+
+
+def _table_options(arguments: Namespace) -> dict[str, Any]:
+    return {
+        "reading": _reading(arguments),
+        "sample_weight": arguments.row_weight,
+        "classes": dict(arguments.classes + arguments.edges),
+        "binning": arguments.binning,
+        "ordered": not arguments.unordered,
+        "types": dict(arguments.type + arguments.order),
+        "weights": dict(arguments.weight),
+        "balance": not arguments.no_balance,
+        "id": arguments.id,
+        "ignore": arguments.ignore,
+        "describe": arguments.describe,
+        "progress": False,
     }
-    return read_table(arguments.table, **options)
 
 
-def _checked_outputs(arguments: Namespace, table: Path) -> Path:
+def _checked_outputs(arguments: Namespace, *inputs: FilePath) -> Path:
     """Where the result goes, checked before the work. A default name never replaces a file."""
-    stem = table.name.partition(".")[0] or "result"
+    stem = Path(inputs[0]).name.partition(".")[0] or "result"
     names = (Path(f"{stem}{'' if n == 1 else f'-{n}'}.mastaba") for n in count(1))
     output = Path(arguments.output or next(name for name in names if not name.exists()))
-    check_output(output, table)
-    if output.suffix.lower() in SUFFIXES:
-        raise InputError(f"-o takes a .mastaba file; for the labels, use --labels {output}")
+    check_output(output, *inputs)
+    if output.suffix.lower() in (*SUFFIXES, *TREE_SUFFIXES):
+        raise InputError(f"-o takes a .mastaba file; for {output}, use --labels or mastaba export")
+    check_replaceable(output)
     if arguments.labels:
-        check_output(arguments.labels, table, output)
+        check_output(arguments.labels, *inputs, output)
         table_suffix(arguments.labels)
     return output
 
 
 def _saved(result: Result, output: Path, arguments: Namespace) -> str:
     report("Saving")
-    result.save(output)
-    lines = [f"Saved the clusters and a hierarchy over {len(result.leaders):,} leaders to {output}"]
+    result.save(output, keep_means=arguments.keep_means)
+    lines = [f"Saved the result to {output}"]
     if arguments.labels:
-        result.export(arguments.labels)
+        result.export(arguments.labels, "labels")
         lines.append(f"Wrote each row's cluster to {arguments.labels}")
-    return "\n".join([result.report(), "", *map(printable, lines)])
+    return "" if arguments.quiet else "\n".join([result.report(), "", *map(printable, lines)])
 
 
 def _fail(message: str) -> int:
@@ -164,6 +205,8 @@ def _fail(message: str) -> int:
 _COMMANDS = {
     "demo": _demo,
     "cluster": _cluster,
+    "join": _join,
+    "generate": _generate,
     "assign": _assign,
     "export": _export,
     "report": _report,

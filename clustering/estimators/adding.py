@@ -19,8 +19,7 @@ from mastaba.clustering.methods.sampling import Seed
 from mastaba.clustering.progress import shown
 from mastaba.clustering.structures.adding import DEFAULT_LEAVES, Adder
 from mastaba.clustering.structures.pyramid import Pyramid
-from mastaba.clustering.tables.columns import find_column, infer_type, read_numbers
-from mastaba.clustering.units.encoding import encode, fit_units
+from mastaba.clustering.units.encoding import encode, fit_units, split_weights
 from mastaba.clustering.units.growth import Growth
 from mastaba.clustering.units.layout import Metric
 from mastaba.clustering.units.units import Units
@@ -114,9 +113,7 @@ class Adding(Assigner):
     def _added(self, stream: "_Stream | None", X: Any, sample_weight: Any) -> "_Stream":
         chunk = self._table(X, fitting=stream is None)
         if isinstance(sample_weight, str) and not isinstance(chunk, Units):
-            column = chunk[find_column(chunk.columns, sample_weight)]
-            sample_weight = read_numbers(column, infer_type(column, "numeric"))[0]
-            chunk = chunk.drop(column.name)
+            chunk, sample_weight = split_weights(chunk, sample_weight)
         if stream is None:
             if self.encoder and hasattr(self.encoder, "variables_"):
                 chunk = self.encoder.transform(chunk)
@@ -167,7 +164,7 @@ class _Stream:
     @cached_property
     def labels(self) -> np.ndarray:
         leaders = self.leaders
-        with warnings.catch_warnings(action="ignore", category=Notice):  # rare is not unseen
+        with warnings.catch_warnings(action="ignore", category=Notice):  # these rows are not new
             units = encode(self.unlabelled, leaders)
         labels = assign(units, leaders.shares, self.adder.metric, self.adder.backend)
         self.unlabelled = None

@@ -31,9 +31,9 @@ class Encoder(TransformerMixin, TableEstimator):
             distant ones. In the paper they are not.
         types: by column, "numeric", "date", "ordinal", "nominal", or the levels of an ordinal in
             order. Other columns are inferred.
-        weights: by column, a relative weight; the default is 1. With 0 a column is only described.
-        balance: in a table that also has numbers, lower the default weight of a nominal or yes/no
-            variable until it pulls no harder than a number does.
+        weights: by column, a factor on its weight. With 0 a column is only described.
+        balance: in a table with numbers and 30 or more rows, lower the weight of a nominal, a
+            yes/no or a number with many gaps until it pulls no harder than a number does.
         id: the column that names the rows. By default, the first that looks like an id.
         ignore: columns to leave out.
         describe: columns that are profiled but not clustered on.

@@ -1,6 +1,6 @@
 """The adapted leaders method (Batagelj et al., section 1.1)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -18,7 +18,6 @@ from mastaba.gpu_kernels.selection import choose
 DEFAULT_LEADERS = 256
 MAX_ITER = 50
 
-_SEARCH_SIZE = 16_384  # restarts are compared on this many units
 _SWAP_PATIENCE = 3
 _OVERHEAD = 16  # the rest of a pass costs about as much as so many more leaders
 _TABLES = 8  # arrays of leaders x bins that are held at once
@@ -62,9 +61,11 @@ def assign(units: Units, leaders: np.ndarray, metric: Metric, backend: str) -> n
 
 
 def histograms(units: Units, labels: np.ndarray, n_clusters: int) -> Units:
-    """The clusters as units."""
-    space = space_for(units, "l2", 0, "auto", n_passes=1)
-    return Units.from_counts(units.variables, space.count(labels, n_clusters))
+    """The clusters as units, on the descriptive variables too. The label -1 is no cluster."""
+    check_memory(f"{n_clusters:,} histograms", 32 * n_clusters * units.layout.n_bins, "take fewer")
+    counts = space_for(units, "l2", 0, "auto", n_passes=1).count(labels + 1, n_clusters + 1)[1:]
+    described = units.described and histograms(units.described, labels, n_clusters)
+    return replace(Units.from_counts(units.variables, counts), described=described)
 
 
 def find_leaders(
@@ -81,7 +82,7 @@ def find_leaders(
     if check_count("n_init", n_init) == 1 or n_clusters in (1, n_weighted(space)):
         return settle(space, seeder.fresh(), max_iter)
 
-    some = sample(space, max(_SEARCH_SIZE, 16 * n_clusters), rng)
+    some = sample(space, max(space.search_size, 16 * n_clusters), rng)
     best = settle(some, seeder.fresh(), max_iter)
     for _ in range(n_init - 1):
         trial = settle(some, seeder.fresh(), max_iter)

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from mastaba.clustering.errors import InputError, check_choice, check_count, check_memory
 from mastaba.clustering.methods.spaces import TERMS, CodedSpace
-from mastaba.clustering.units.histograms import checked_counts
+from mastaba.clustering.units.histograms import check_not_table, checked_counts
 from mastaba.clustering.units.layout import METRICS, Metric
 from mastaba.clustering.units.units import Units
 from mastaba.gpu_kernels.backend import Array, Backend
@@ -116,6 +116,7 @@ class _Job:
 
 
 def array_features(counts: Any, name: str, metric: Metric, xp: Any) -> Array:
+    check_not_table(counts, name)
     features = checked_counts(counts, name, xp).astype(np.float64, order="C")
     totals = features.sum(axis=1, keepdims=True)
     if not totals.all():

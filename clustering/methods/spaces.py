@@ -22,6 +22,8 @@ _FIXED_POINT = 1 << (SUM_BITS - 1)  # a distance of 1; the last bit is room for 
 class Space(ABC):
     """`leaders` are always shares, leaders x bins. `labels` are int32, on the device."""
 
+    search_size: int  # restarts are compared on this many units
+
     def __init__(
         self, layout: Layout, values: Array, weights: Array, metric: Metric, backend: Backend
     ) -> None:
@@ -97,6 +99,8 @@ class Space(ABC):
 class CodedSpace(Space):
     """Rows of a table: a distance is a sum of look-ups, one for each variable."""
 
+    search_size = 16_384
+
     @property
     def _offsets(self) -> Array:
         return self.xp.asarray(self.layout.offsets)
@@ -140,6 +144,7 @@ class CodedSpace(Space):
 class DenseSpace(Space):
     """Units that are distributions."""
 
+    search_size = 2048
     _BLOCK = 1 << 22  # distances held at a time
 
     @cached_property

@@ -4,7 +4,9 @@ import json
 import os
 import zipfile
 import zlib
-from dataclasses import asdict, fields
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from mastaba.clustering.files import FilePath, replacing
 from mastaba.clustering.results.proposal import Proposal
 from mastaba.clustering.results.source import Source
 from mastaba.clustering.results.validation import check_parts
+from mastaba.clustering.structures.fit import Fit
 from mastaba.clustering.structures.pyramid import Pyramid
 from mastaba.clustering.units.units import Units
 from mastaba.clustering.units.variable import Variable
@@ -23,33 +26,33 @@ from mastaba.clustering.units.variable import Variable
 VERSION = 1
 
 _MANIFEST = "mastaba.json"
-_PLAIN = ("criterion", "metric", "linkage")
-_ARRAYS = ("leader_labels", "leader_clusters", "centres", "centre_clusters")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, AttributeError, TypeError)
+_RECORDS: dict[str, Callable[..., Any]] = {
+    kind.__name__: kind for kind in (Fit, Proposal, Pyramid, Source, Units, Variable)
+}
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
+    *(ValueError, TypeError, LookupError, AttributeError, pl.exceptions.PolarsError),
+)
+
+
+def check_replaceable(path: FilePath) -> None:
+    """A slip of the hand must not turn some other file into a result."""
+    target = Path(path).expanduser()
+    if target.suffix.lower() != ".mastaba" and target.is_file() and target.stat().st_size:
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(target) as archive:
+            if _MANIFEST in archive.namelist():
+                return
+        raise InputError(f"{path} is not a Mastaba result, so it is not replaced by one")
 
 
 def write(path: FilePath, parts: dict[str, Any]) -> None:
-    """Save the fields of a `Result`."""
-    units, source, proposal = parts["units"], parts["source"], parts["proposal"]
-    described, names = units.described, units.names
-    manifest = {
-        "version": VERSION,
-        **{name: parts[name] for name in _PLAIN},
-        "source": source and {"path": _relative(source.path, path), "sha256": source.sha256},
-        "proposal": proposal and asdict(proposal),
-        "variables": list(map(vars, units.variables)),
-        "described": described and list(map(vars, described.variables)),
-        "notes": dict(units.notes),
-        "names": None if names is None else {"column": names.name, "values": names.to_list()},
-    }
-    arrays = {
-        "values": units.values,
-        "weights": units.weights,
-        "leader_shares": parts["leaders"].shares,
-        "leader_weights": parts["leaders"].weights,
-        **({"described": described.values} if described else {}),
-        **{name: parts[name] for name in _ARRAYS},
-        **{field.name: getattr(parts["structure"], field.name) for field in fields(Pyramid)[:5]},
+    """Save the fields of a `Result`, or only its structure."""
+    check_replaceable(path)
+    if source := parts.get("source"):
+        parts = parts | {"source": replace(source, path=_relative(source.path, _folder(path)))}
+    arrays: dict[str, np.ndarray] = {}
+    manifest = {"version": VERSION} | {
+        key: _packed(part, key, arrays) for key, part in parts.items()
     }
     with (
         replacing(path) as file,
@@ -58,63 +61,74 @@ def write(path: FilePath, parts: dict[str, Any]) -> None:
         with archive.open(_MANIFEST, "w", force_zip64=True) as member:
             member.write(json.dumps(manifest, allow_nan=False).encode())
         for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+            with archive.open(name, "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
 def read(path: FilePath) -> dict[str, Any]:
-    """The fields of a `Result`."""
+    """What `write` was given."""
     with Path(path).expanduser().open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
                 size = sum(member.file_size for member in archive.infolist())
                 check_memory(f"opening {path}", size, "use a machine with more")
                 manifest = json.loads(archive.read(_MANIFEST))
-                if manifest["version"] > VERSION:
+                if manifest.pop("version") > VERSION:
                     raise InputError(f"{path} was saved by a newer Mastaba; upgrade to open it")
-                parts = _parts(archive, manifest, Path(path).expanduser().resolve().parent)
+                parts = {key: _unpacked(part, archive) for key, part in manifest.items()}
             check_parts(parts)
+            if source := parts.get("source"):
+                parts["source"] = replace(source, path=(_folder(path) / source.path).resolve())
         except InputError:
             raise
-        except (*_DAMAGE, ValueError, OSError, RuntimeError, MemoryError) as error:
+        except _DAMAGE as error:
             raise InputError(f"{path} is not a Mastaba result, or is damaged ({error})") from error
     return parts
 
 
-def _parts(archive: zipfile.ZipFile, manifest: dict[str, Any], folder: Path) -> dict[str, Any]:
-    def array(name: str) -> np.ndarray:
-        with archive.open(f"{name}.npy") as member:
-            found = np.lib.format.read_array(member, allow_pickle=False)
-            if member.read(1):  # reading to the end also has the checksum compared
-                raise ValueError(f"{name} is too long")
-        return np.ascontiguousarray(found)
-
-    def variables(name: str) -> tuple[Variable, ...]:
-        return tuple(Variable(**_frozen(variable)) for variable in manifest[name])
-
-    weights, own = array("weights"), variables("variables")
-    names, source, proposal = manifest["names"], manifest["source"], manifest["proposal"]
-    described = manifest["described"] and Units(variables("described"), array("described"), weights)
-    names = names and pl.Series(names["column"], names["values"], pl.String)
-    return {
-        **{name: manifest[name] for name in _PLAIN},
-        **{name: array(name) for name in _ARRAYS},
-        "units": Units(own, array("values"), weights, names, described, dict(manifest["notes"])),
-        "leaders": Units(own, array("leader_shares"), array("leader_weights")),
-        "structure": Pyramid(*(array(field.name) for field in fields(Pyramid)[:5])),
-        "proposal": proposal and Proposal(**_frozen(proposal)),
-        "source": source and Source((folder / source["path"]).resolve(), source["sha256"]),
-    }
+def _packed(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
+    """The value as JSON, with its arrays set aside under names that follow their place."""
+    if is_dataclass(value):
+        own = {
+            f.name: _packed(getattr(value, f.name), f"{name}.{f.name}", arrays)
+            for f in fields(value)
+        }
+        return {"type": type(value).__name__, **own}
+    if isinstance(value, np.ndarray):
+        arrays[f"{name}.npy"] = value
+        return {"type": "array", "file": f"{name}.npy"}
+    if isinstance(value, pl.Series):
+        return {"type": "texts", "name": value.name, "values": value.to_list()}
+    if isinstance(value, dict):
+        return {"type": "mapping", "items": value}
+    if isinstance(value, tuple) and value and is_dataclass(value[0]):
+        return [_packed(item, name, arrays) for item in value]
+    return value.as_posix() if isinstance(value, Path) else value
 
 
-def _frozen(record: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: tuple(value) if isinstance(value, list) else value for key, value in record.items()
-    }
+def _unpacked(value: Any, archive: zipfile.ZipFile) -> Any:
+    if isinstance(value, list):
+        return tuple(_unpacked(item, archive) for item in value)
+    if not isinstance(value, dict):
+        return value
+    match value.pop("type"):
+        case "array":
+            with archive.open(value["file"]) as member:
+                array = np.lib.format.read_array(member, allow_pickle=False)
+                if member.read(1):  # reading to the end also has the checksum compared
+                    raise ValueError(f"{value['file']} is too long")
+            return np.ascontiguousarray(array)
+        case "texts":
+            return pl.Series(value["name"], value["values"], pl.String)
+        case "mapping":
+            return dict(value["items"])
+        case kind:
+            return _RECORDS[kind](**{key: _unpacked(item, archive) for key, item in value.items()})
 
 
-def _relative(source: Path, result: FilePath) -> str:
-    folder = Path(result).expanduser().resolve().parent
-    if source.drive != folder.drive:
-        return source.name
-    return Path(os.path.relpath(source, folder)).as_posix()
+def _folder(path: FilePath) -> Path:
+    return Path(path).expanduser().resolve().parent
+
+
+def _relative(source: Path, folder: Path) -> Path:
+    return Path(os.path.relpath(source, folder) if source.drive == folder.drive else source.name)

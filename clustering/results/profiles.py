@@ -1,6 +1,7 @@
 """Clusters and leaders as tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -34,6 +35,21 @@ def readable_counts(clusters: Units) -> Iterator[tuple[Variable, list[str], np.n
         yield variable, names, counts[:, occur]
 
 
+def label_table(
+    units: Units,
+    labels: np.ndarray,
+    names: Sequence[str],
+    leaders: np.ndarray | None = None,
+    by_leader: Mapping[str, pl.Series] | None = None,
+) -> pl.DataFrame:
+    """A row for each unit, with its name or number first. A label of -1 is left blank."""
+    frame = _gathered({"cluster": pl.Series(range(len(names))), "cluster_name": names}, labels)
+    if leaders is not None and by_leader:
+        frame = frame.hstack(_gathered(by_leader, leaders))
+    ids = pl.Series("row", np.arange(len(units)) + 1) if units.names is None else units.names
+    return frame.insert_column(0, ids.alias("id") if ids.name.casefold() in frame.columns else ids)
+
+
 def profile_table(clusters: Units) -> pl.DataFrame:
     """A row for each cluster, variable and class, the descriptive variables included."""
     variables, classes, blocks = [], [], []
@@ -49,7 +65,7 @@ def profile_table(clusters: Units) -> pl.DataFrame:
             "variable": variables * len(sizes),
             "class": classes * len(sizes),
             "count": _tidy(counts.ravel()),
-            "share": (counts / sizes[:, None]).ravel().round(12),
+            "share": (counts / np.where(sizes, sizes, 1)[:, None]).ravel().round(12),
             "overall_share": np.tile(counts.sum(axis=0) / sizes.sum(), len(sizes)).round(12),
         }
     )
@@ -61,6 +77,13 @@ def leader_table(leaders: Units, clusters: np.ndarray) -> pl.DataFrame:
     head = {"leader": np.arange(len(leaders)), "cluster": clusters, "size": _tidy(leaders.weights)}
     shares = pl.DataFrame(leaders.shares, schema=unique_names(names), orient="row")
     return pl.DataFrame(head).hstack(shares)
+
+
+def _gathered(columns: Mapping[str, Any], rows: np.ndarray) -> pl.DataFrame:
+    indices = pl.Series(rows).cast(pl.UInt32, strict=False)
+    return pl.DataFrame(
+        {name: pl.Series(column).gather(indices) for name, column in columns.items()}
+    )
 
 
 def _tidy(counts: np.ndarray) -> np.ndarray:

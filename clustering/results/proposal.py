@@ -9,18 +9,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mastaba.clustering.methods.sampling import sample
 from mastaba.clustering.methods.spaces import CodedSpace, Space
 from mastaba.clustering.structures.hierarchy import hierarchy
+from mastaba.gpu_kernels.backend import Array
 
 MAX_CLUSTERS = 40
 
 _SAMPLE = 1000
 _ROWS_PER_CLUSTER = 5
-_CHANCE = 1.2  # the silhouette of n rows of noise seldom strays by this share, over the root of n
-_LEAST_SCORE = 0.02
+_CHANCE = 1.3  # the silhouette of n rows of noise seldom strays by this share, over the root of n
+_LEAST_SCORE = 0.03
 _FEW = 4
-_POLISHES = 4
+_MOST_DRAWS = 3  # of noise, for a small table
+_POLISHES = 8
 
 
 @dataclass(frozen=True)
@@ -37,21 +38,31 @@ class Proposal:
         return next(k for k in self.candidates if self.is_clear or k <= _FEW)
 
 
-def propose(space: Space, most: int, rng: np.random.Generator) -> Proposal:
-    """For distinct units, among 2 to `most` clusters."""
-    some = sample(space.with_metric("l2"), _SAMPLE, rng)
-    weights = some.backend.to_host(some.weights)
-    n_rows = int(np.clip(np.rint(weights.sum() / weights.min()), len(some), _SAMPLE))
-    most = min(most, len(some), max(n_rows // _ROWS_PER_CLUSTER, 3))
+def propose(space: Space, n_copies: np.ndarray, most: int, rng: np.random.Generator) -> Proposal:
+    """Among 2 to `most` clusters, for distinct units that stand for so many rows each.
+
+    Equal rows are evidence of a cluster and a heavy row is not, so rows are drawn, not units.
+    """
+    picks = rng.choice(n_copies.sum(), min(n_copies.sum(), _SAMPLE), replace=False)
+    rows = np.searchsorted(n_copies.cumsum(), np.sort(picks), side="right")
+    weights = space.backend.to_host(space.weights)[rows] / n_copies[rows]
+    weights = np.ceil(weights * (2**28 / weights.sum()))  # whole numbers add exactly
+    some = space.with_metric("l2").subset(rows, weights)
+    n_rows = weights.sum() ** 2 / (weights**2).sum()  # as many even rows would tell as much
+    most = min(most, len(np.unique(rows)), max(round(n_rows) // _ROWS_PER_CLUSTER, 3))
     if most < 2:
         return Proposal((1,), (0.0,), False)
-    pairs = some.backend.to_host(some.pairs())
-    if isinstance(some, CodedSpace):
-        noise = _coded_noise(some, n_rows, rng)
-    else:  # between distributions l2 is a square, and a silhouette is made of lengths
-        pairs, noise = np.sqrt(pairs), np.sqrt(_dense_noise(some, n_rows, rng))
-    found = np.fromiter(_silhouettes(pairs, weights, most), float)
-    expected = np.fromiter(_silhouettes(noise, np.ones(n_rows), most), float)
+    is_coded = isinstance(some, CodedSpace)
+
+    def silhouettes(pairs: Array) -> np.ndarray:
+        # Between distributions l2 is a square, and a silhouette is made of lengths.
+        lengths = some.backend.to_host(pairs) ** (1 if is_coded else 0.5)
+        return np.fromiter(_silhouettes(lengths, weights, most), float)
+
+    noise = _coded_noise if is_coded else _dense_noise
+    n_draws = min(_SAMPLE // len(rows), _MOST_DRAWS)
+    found = silhouettes(some.pairs())
+    expected = np.mean([silhouettes(noise(some, rng)) for _ in range(n_draws)], axis=0)
 
     numbers = np.arange(2, most + 1)
     # Real tables have detail at every scale, so more clusters must earn their keep.
@@ -68,9 +79,8 @@ def _silhouettes(pairs: np.ndarray, weights: np.ndarray, most: int) -> Iterator[
     """For 2 to `most` clusters: those of a Ward cut, after a few steps of the leaders method."""
     # Whole numbers make the products exact, so that the threads of BLAS cannot change them.
     pairs = np.rint(pairs * (2**24 / (pairs.max() or 1)))
-    weights = np.ceil(weights * (2**28 / weights.sum()))
     tree = hierarchy(np.sqrt(pairs), "ward", "precomputed", sample_weight=weights, backend="numpy")
-    units, one_row = np.arange(len(pairs)), weights.min()
+    units = np.arange(len(pairs))
     for k in range(2, most + 1):
         nearest = tree.cut(k)
         for _ in range(_POLISHES):
@@ -81,7 +91,7 @@ def _silhouettes(pairs: np.ndarray, weights: np.ndarray, most: int) -> Iterator[
             nearest = (means - (members * means).sum(axis=1, keepdims=True) / sizes / 2).argmin(0)
             if (nearest == labels).all() or not np.bincount(nearest, minlength=k).all():
                 break
-        others = sizes[labels, 0] - one_row
+        others = sizes[labels, 0] - weights
         own = means[labels, units] * sizes[labels, 0] / others.clip(min=1)
         if not own.any() and others.any():  # every cluster is one point, repeated
             yield 1.0
@@ -92,9 +102,9 @@ def _silhouettes(pairs: np.ndarray, weights: np.ndarray, most: int) -> Iterator[
         yield float(np.average(widths * (others > 0), weights=weights))
 
 
-def _coded_noise(space: Space, n_rows: int, rng: np.random.Generator) -> np.ndarray:
+def _coded_noise(space: Space, rng: np.random.Generator) -> Array:
     """The pairs of rows whose variables are independent, and even where they are ordered."""
-    layout = space.layout
+    layout, n_rows = space.layout, len(space)
     counts = space.count(np.zeros(len(space), np.int32), 1)[0]
     codes = np.empty((n_rows, len(layout.sizes)), space.values.dtype)
     for variable in layout.canonical_order(counts):
@@ -106,13 +116,12 @@ def _coded_noise(space: Space, n_rows: int, rng: np.random.Generator) -> np.ndar
             classes[low : high + 1] = even / even.sum() * classes[low : high + 1].sum()
         levels = rng.random(n_rows)
         codes[:, variable] = np.searchsorted(classes.cumsum()[:-1], levels * classes.sum(), "right")
-    noise = CodedSpace(layout, codes, np.ones(n_rows), "l2", space.backend)
-    return space.backend.to_host(noise.pairs())
+    return CodedSpace(layout, codes, space.weights, "l2", space.backend).pairs()
 
 
-def _dense_noise(space: Space, n_rows: int, rng: np.random.Generator) -> np.ndarray:
+def _dense_noise(space: Space, rng: np.random.Generator) -> Array:
     """The pairs of points spread evenly along the units' principal axes."""
     features = space.layout.features(space.backend.to_host(space.values), "l2")
     spreads = np.linalg.svd(features - features.mean(axis=0), compute_uv=False)
-    points = space.xp.asarray(rng.random((n_rows, len(spreads))) * spreads / spreads.sum())
-    return space.backend.to_host(space.backend.pairwise(points, None, "squared", None, np.float64))
+    points = space.xp.asarray(rng.random((len(space), len(spreads))) * spreads / spreads.sum())
+    return space.backend.pairwise(points, None, "squared", None, np.float64)

@@ -4,13 +4,17 @@ import textwrap
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mastaba.clustering.results.profiles import READABLE, readable_counts
 from mastaba.clustering.results.proposal import Proposal
-from mastaba.clustering.results.traits import Trait
+from mastaba.clustering.structures.pyramid import Pyramid
 from mastaba.clustering.units.units import Units
+
+if TYPE_CHECKING:
+    from mastaba.clustering.results.result import Result
 
 _WIDTH = 100
 _LISTED = 30  # columns in one line of the treatment
@@ -22,24 +26,23 @@ def printable(text: str) -> str:
     return "".join(ascii(c)[1:-1] if _is_control(c) else c for c in text)
 
 
-def write_report(
-    title: str,
-    units: Units,
-    clusters: Units,
-    traits: Sequence[Sequence[Trait]],
-    names: Sequence[str],
-    proposal: Proposal | None,
-) -> str:
-    sizes = _counted(len(units), "row"), _counted(len(units.variables), "variable")
-    is_weighted = (units.weights != 1).any()
+def write_report(result: "Result") -> str:
+    units, title = result.units, result.source.path.name if result.source else "The table"
+    counts = (len(units), "row"), (len(units.variables), "variable"), (result.n_clusters, "cluster")
     sections = [
-        [f"{title}: {', '.join(sizes)}, {_counted(len(clusters), 'cluster')}"],
+        [f"{title}: {', '.join(_counted(*count) for count in counts)}"],
         list(_treatment(units)),
-        list(_choice(proposal)) if proposal else [],
-        *_profiles(clusters, traits, names, is_weighted),
-        *_cross_tables(clusters),
+        list(_choice(result.proposal)) if result.proposal else [],
+        *_profiles(result),
+        *_cross_tables(result.clusters),
+        list(_structure(result)),
     ]
     return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)
+
+
+def describe_structure(tree: Pyramid, leaves: str = "leaves") -> str:
+    kind = "hierarchy" if tree.is_hierarchy else "pyramid"
+    return f"A {kind} of {_counted(tree.n_nodes, 'node')} over {tree.n_leaves:,} {leaves}"
 
 
 def _treatment(units: Units) -> Iterator[str]:
@@ -74,17 +77,38 @@ def _choice(proposal: Proposal) -> Iterator[str]:
         yield f"Best tried: {', '.join(scored[:_RUNNERS_UP])}."
 
 
-def _profiles(
-    clusters: Units, traits: Sequence[Sequence[Trait]], names: Sequence[str], is_weighted: bool
-) -> Iterator[list[str]]:
+def _profiles(result: "Result") -> Iterator[list[str]]:
+    sizes, traits = result.clusters.weights, result.traits
     width = min(max((len(str(trait)) for own in traits for trait in own), default=0), 60)
-    for number, (size, own, name) in enumerate(zip(clusters.weights, traits, names, strict=True)):
-        amount = f"weight {size:,.6g}" if is_weighted else _counted(round(size), "row")
-        lines = [f"Cluster {number}, {amount} ({size / clusters.weights.sum():.1%}): {name}"]
+    is_weighted = (result.units.weights != 1).any()
+
+    def amount(size: float) -> str:
+        return f"weight {_amount(size)}" if is_weighted else _counted(round(size), "row")
+
+    for number, (size, own, name) in enumerate(zip(sizes, traits, result.names, strict=True)):
+        lines = [f"Cluster {number}, {amount(size)} ({size / sizes.sum():.1%}): {name}"]
         lines += [
             f"  {t!s:<{width}}  {t.share:4.0%} here, {t.elsewhere:4.0%} elsewhere" for t in own
         ]
+        if not result.structure.is_hierarchy:
+            leaves = result.structure.leaves(result.nodes[number])
+            if len(guests := leaves[result.leader_clusters[leaves] != number]):
+                homes = ", ".join(map(str, np.unique(result.leader_clusters[guests])))
+                size = result.leaders.weights[guests].sum()
+                lines.append(f"  also holds {amount(size)} of cluster {homes}")
         yield lines
+
+
+def _structure(result: "Result") -> Iterator[str]:
+    tree, fit = result.structure, result.fit
+    if result.linkage is None:
+        yield f"{describe_structure(tree)}, joined to the table by name."
+        if lost := int((result.leader_labels < 0).sum()):
+            yield f"{_counted(lost, 'row')} without a leaf took no part."
+    elif tree.n_leaves > 1:
+        yield f"{describe_structure(tree, 'leaders')}, by {result.linkage} linkage."
+    if fit and tree.n_leaves > 2:
+        yield f"Its heights correlate with the leaders' dissimilarities at {fit.correlation:.2f}."
 
 
 def _cross_tables(clusters: Units) -> Iterator[list[str]]:

@@ -1,86 +1,96 @@
 """What the main job gives back."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
-from mastaba.clustering.errors import check_choice
+from mastaba.clustering.errors import InputError, check_choice, check_count, notify
 from mastaba.clustering.files import FilePath, check_output
-from mastaba.clustering.methods.leaders import assign, histograms
-from mastaba.clustering.progress import shown
+from mastaba.clustering.methods.leaders import assign, histograms, space_for
 from mastaba.clustering.results import archive
-from mastaba.clustering.results.profiles import leader_table, profile_table
+from mastaba.clustering.results.overlaps import main_clusters, other_clusters
+from mastaba.clustering.results.profiles import label_table, leader_table, profile_table
 from mastaba.clustering.results.proposal import Proposal
 from mastaba.clustering.results.report import write_report
-from mastaba.clustering.results.source import Source
+from mastaba.clustering.results.source import Source, encode_like
+from mastaba.clustering.results.summaries import NodeCounts, leaf_moments, mean_table
 from mastaba.clustering.results.traits import Trait, cluster_names, find_traits
-from mastaba.clustering.structures.hierarchy import Linkage
+from mastaba.clustering.structures.exchange import TREE_SUFFIXES, write_tree
+from mastaba.clustering.structures.fit import Fit
 from mastaba.clustering.structures.pyramid import Pyramid
 from mastaba.clustering.tables.writing import write_table
-from mastaba.clustering.units.encoding import encode
 from mastaba.clustering.units.layout import Metric
 from mastaba.clustering.units.units import Units
+
+Part = Literal["labels", "leaders", "profiles", "structure", "hierarchy"]
 
 _TRAITS = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """Clusters, their leaders, and a hierarchy. Print it for the report.
+    """Clusters, their leaders, and a hierarchy or a pyramid. Print it for the report.
 
     Attributes:
         units: the encoded rows.
-        leader_labels: the leader of each row.
-        leaders: the histograms of the leaders, whose weights are their sizes.
-        leader_clusters: the cluster of each leader.
-        structure: the hierarchy, whose leaves are the leaders.
-        centres, centre_clusters: the shares that a row is compared with to find its cluster, in
-            the order that settles ties, and the cluster of each.
-        criterion: the weighted sum of the rows' dissimilarities from the centres of their clusters.
+        structure: the hierarchy or pyramid, whose leaves are the leaders.
+        leader_labels: the leader of each row; -1 for a row that a joined tree lacks.
+        leader_clusters: the main cluster of each leader.
+        nodes: the node of `structure` that each cluster is.
+        centres, centre_clusters: the shares that a new row is compared with, in the order that
+            settles ties, and the cluster of each.
         proposal: the numbers of clusters that were considered, if none was given.
+        fit: how well the structure keeps the leaders' dissimilarities.
         source: the file that was clustered, if it was one.
+        moments: what `means` needs of the raw numbers, where they are at hand.
     """
 
     units: Units
-    leader_labels: np.ndarray
-    leaders: Units
-    leader_clusters: np.ndarray
     structure: Pyramid
+    leader_labels: np.ndarray
+    leader_clusters: np.ndarray
+    nodes: np.ndarray
     centres: np.ndarray
     centre_clusters: np.ndarray
-    criterion: float
     metric: Metric
-    linkage: Linkage
-    proposal: Proposal | None
-    source: Source | None
+    linkage: str | None = None
+    proposal: Proposal | None = None
+    fit: Fit | None = None
+    source: Source | None = None
+    moments: np.ndarray | None = None
 
     @property
     def n_clusters(self) -> int:
-        return len(self.centres)
+        return len(self.nodes)
 
     @cached_property
     def labels(self) -> np.ndarray:
-        """The cluster of each row, from 0 for the largest."""
-        return self.leader_clusters[self.leader_labels]
+        """The main cluster of each row, from 0 for the largest."""
+        return self._by_row(self.leader_clusters)
+
+    @cached_property
+    def leaders(self) -> Units:
+        """The histograms of the leaders, whose weights are their sizes."""
+        return histograms(self.units, self.leader_labels, self.structure.n_leaves)
 
     @cached_property
     def clusters(self) -> Units:
-        """The histograms of the clusters, on the descriptive variables too."""
-        clusters = histograms(self.leaders, self.leader_clusters, self.n_clusters)
-        if self.units.described is None:
-            return clusters
-        described = histograms(self.units.described, self.labels, self.n_clusters)
-        return replace(clusters, described=described)
+        """The histograms of the clusters, each row counted in its main one."""
+        return histograms(self.units, self.labels, self.n_clusters)
 
     @cached_property
-    def nodes(self) -> np.ndarray:
-        """The node of `structure` that each cluster is."""
-        tree = self.structure
-        nodes = tree.cut_nodes(self.n_clusters)
-        return nodes[np.argsort(self.leader_clusters[tree.order[tree.intervals[nodes, 0]]])]
+    def criterion(self) -> float:
+        """The weighted sum of the rows' dissimilarities from the leaders of their clusters."""
+        rows = np.flatnonzero((self.labels >= 0) & (self.units.weights > 0))
+        space = space_for(self.units, self.metric, 0, "numpy").subset(rows)
+        labels = np.unique(self.labels[rows], return_inverse=True)[1].astype(np.int32)
+        counts = space.count(labels, labels.max() + 1)
+        return float(space.costs(space.best_leaders(counts, labels), counts, labels).sum())
 
     @cached_property
     def traits(self) -> list[list[Trait]]:
@@ -91,30 +101,57 @@ class Result:
     def names(self) -> list[str]:
         return cluster_names(self.traits)
 
+    def rows(self, node: int) -> np.ndarray:
+        """The rows under a node of `structure`."""
+        return np.flatnonzero(np.isin(self.leader_labels, self.structure.leaves(node)))
+
+    def histograms(self, nodes: int | Sequence[int] | np.ndarray) -> Units:
+        """The histograms of some nodes of `structure`. A row in an overlap counts once."""
+        root = self.structure.root
+        checked = [check_count("the node", node, 0, root) for node in np.ravel(nodes).tolist()]
+        own, *described = (count(checked) for count in self._node_counts)
+        return replace(own, described=described[0]) if described else own
+
+    def means(self, node: int) -> pl.DataFrame:
+        """The count, minimum, mean and maximum of each number under a node; dates in seconds.
+
+        A loaded result reads them from its source table, unless it was saved with them. Failing
+        both, they are estimated from the classes, with a notice.
+        """
+        return mean_table(self.units, self._moments[self.structure.leaves(node)])
+
     def cut(self, n_clusters: int) -> np.ndarray:
-        """A label for each row, from a cut of the hierarchy at another number of clusters."""
+        """A label for each row, from a cut of the structure at another number of clusters.
+
+        Where the nodes of a pyramid overlap, a row goes to the nearest.
+        """
+        tree = self.structure
         if n_clusters == self.n_clusters:
             return self.labels
-        return self.structure.cut(n_clusters)[self.leader_labels]
+        if tree.is_hierarchy:
+            return self._by_row(tree.cut(n_clusters))
+        nodes = tree.cut_nodes(n_clusters)
+        centres = self.histograms(nodes)
+        return main_clusters(tree, nodes, centres, self.units, self.leader_labels, self.metric)
 
-    def assign(self, table: Any, *, backend: str = "auto", progress: bool = True) -> np.ndarray:
-        """The cluster of each row of another table. Columns are matched by name."""
-        with shown(progress):
-            nearest = assign(encode(table, self.units), self.centres, self.metric, backend)
-        return self.centre_clusters[nearest]
+    def assign(
+        self, table: Any, reading: Mapping[str, Any] | None = None, *, backend: str = "auto"
+    ) -> np.ndarray:
+        """The main cluster of each row of another table. Columns are matched by name."""
+        units = encode_like(table, reading, self.units, self.source)
+        return self.centre_clusters[assign(units, self.centres, self.metric, backend)]
 
-    def label_table(self, table: Any = None, *, backend: str = "auto") -> pl.DataFrame:
+    def label_table(
+        self, table: Any = None, reading: Mapping[str, Any] | None = None, *, backend: str = "auto"
+    ) -> pl.DataFrame:
         """Each row's name or number and its cluster: of the clustered rows, or of other ones."""
-        units = self.units if table is None else encode(table, self.units)
-        labels = self.labels if table is None else self.assign(units, backend=backend)
-        frame = pl.DataFrame(
-            {"cluster": labels, "cluster_name": pl.Series(self.names).gather(labels)}
-        )
-        if table is None:
-            frame = frame.with_columns(leader=self.leader_labels)
-        names = pl.Series("row", np.arange(len(units)) + 1) if units.names is None else units.names
-        taken = names.name.casefold() in frame.columns
-        return frame.insert_column(0, names.alias("id") if taken else names)
+        if table is not None:
+            units = encode_like(table, reading, self.units, self.source)
+            return label_table(units, self.assign(units, backend=backend), self.names)
+        by_leader = {"leader": pl.Series(range(self.structure.n_leaves))}
+        if self.structure.underlying is not None or not self.structure.is_hierarchy:
+            by_leader["also_in"] = other_clusters(self.structure, self.nodes, self.leader_clusters)
+        return label_table(self.units, self.labels, self.names, self.leader_labels, by_leader)
 
     def leader_table(self) -> pl.DataFrame:
         """Each leader's cluster, size and shares."""
@@ -124,38 +161,86 @@ class Result:
         """The count and share of each cluster in each class of each variable."""
         return profile_table(self.clusters)
 
-    def export(
-        self, path: FilePath, what: Literal["labels", "leaders", "profiles"] = "labels"
-    ) -> None:
-        """Write one of the three tables as .csv, .tsv, .json or .parquet."""
-        check_choice("table", what, ("labels", "leaders", "profiles"))
+    def export(self, path: FilePath, what: Part | None = None) -> None:
+        """Write the labels, leaders or profiles as a table, or the structure as a tree.
+
+        The file's name picks the format, and by default picks the labels or the structure. The
+        "hierarchy" of a pyramid is the one that it grew from.
+        """
         check_output(path, self.source)
         tables = {
             "labels": self.label_table,
             "leaders": self.leader_table,
             "profiles": self.profile_table,
         }
-        write_table(tables[what](), path)
+        what = what or ("structure" if Path(path).suffix.lower() in TREE_SUFFIXES else "labels")
+        if what in tables:
+            write_table(tables[what](), path)
+        else:
+            export_structure(self.structure, path, what)
 
-    def save(self, path: FilePath) -> None:
-        """Write a .mastaba file. It holds the rows' names and class codes, but not their values."""
+    def save(self, path: FilePath, *, keep_means: bool = False) -> None:
+        """Write a .mastaba file. It holds the rows' names and class codes, and the classes' bounds.
+
+        A column with few distinct values has a class for each, so there the codes give the values.
+        With `keep_means` it also holds each leader's sums and extremes, so that `means` needs no
+        source table. Those of a leader of one row are that row's numbers.
+        """
         check_output(path, self.source)
-        archive.write(path, {name: getattr(self, name) for name in self.__dataclass_fields__})
+        parts = {field.name: getattr(self, field.name) for field in fields(self)}
+        archive.write(path, parts | {"moments": self._moments if keep_means else None})
 
     def report(self) -> str:
-        title = self.source.path.name if self.source else "The table"
-        return write_report(
-            title, self.units, self.clusters, self.traits, self.names, self.proposal
-        )
+        return write_report(self)
 
     def __str__(self) -> str:
         return self.report()
 
     def __repr__(self) -> str:
         sizes = f"{len(self.units):,} rows, {self.n_clusters:,} clusters"
-        return f"<Result: {sizes}, {len(self.leaders):,} leaders; print it for the report>"
+        return f"<Result: {sizes}, {self.structure.n_leaves:,} leaders; print it for the report>"
+
+    def _by_row(self, by_leader: np.ndarray) -> np.ndarray:
+        return np.append(by_leader, np.int32(-1))[self.leader_labels]
+
+    @cached_property
+    def _node_counts(self) -> list[NodeCounts]:
+        parts = filter(None, [self.units, self.units.described])
+        return [NodeCounts(part, self.leader_labels, self.structure) for part in parts]
+
+    @cached_property
+    def _moments(self) -> np.ndarray:
+        if self.moments is not None:
+            return self.moments
+        table = None if self.source is None else self.source.read_again()
+        moments = leaf_moments(self.units, self.leader_labels, self.structure.n_leaves, table)
+        if table is None and moments.size:
+            lost = (
+                f"{self.source.path} is gone or changed" if self.source else "no table is at hand"
+            )
+            notify(f"{lost}, so means and ranges are estimated from the classes")
+        return moments
 
 
-def load(path: FilePath) -> Result:
-    """Open a file that `Result.save` wrote."""
-    return Result(**archive.read(path))
+def export_structure(tree: Pyramid, path: FilePath, what: Part | None) -> None:
+    check_choice("part of this result", what or "structure", ("structure", "hierarchy"))
+    if what == "hierarchy" and not tree.is_hierarchy:
+        if tree.underlying is None:
+            raise InputError("this pyramid did not grow from a hierarchy; export it as GraphML")
+        tree = tree.underlying
+    write_tree(tree, path)
+
+
+def save(saved: Result | Pyramid, path: FilePath) -> None:
+    """Write a result, or a structure alone, as a .mastaba file."""
+    if isinstance(saved, Result):
+        saved.save(path)
+    else:
+        check_output(path)
+        archive.write(path, {"structure": saved})
+
+
+def load(path: FilePath) -> Any:
+    """The `Result`, or the lone `Pyramid`, in a .mastaba file."""
+    parts = archive.read(path)
+    return Result(**parts) if "units" in parts else parts["structure"]

@@ -1,25 +1,79 @@
 """The file that a result was made from."""
 
 import hashlib
-from dataclasses import dataclass
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from mastaba.clustering.files import FilePath
+import numpy as np
+import polars as pl
+
+from mastaba.clustering.errors import InputError, Notice
+from mastaba.clustering.progress import report
+from mastaba.clustering.tables.frames import as_frame
+from mastaba.clustering.tables.reading import read_rows, read_table
+from mastaba.clustering.units.encoding import encode
+from mastaba.clustering.units.units import Units
 
 
 @dataclass(frozen=True)
 class Source:
     path: Path
     sha256: str
+    reading: Mapping[str, Any]  # the options of `read_table`
 
     def __fspath__(self) -> str:
         return str(self.path)
 
-    @classmethod
-    def of(cls, path: FilePath) -> "Source | None":
-        """None for what is not a plain file, and so cannot be found again."""
-        path = Path(path).expanduser()
-        if not path.is_file():
+    def read_again(self) -> pl.DataFrame | None:
+        """None if the file is gone or has changed."""
+        if not self.path.is_file() or _checksum(self.path) != self.sha256:
             return None
-        with path.open("rb") as file:
-            return cls(path.resolve(), hashlib.file_digest(file, "sha256").hexdigest())
+        with warnings.catch_warnings(action="ignore", category=Notice):  # given the first time
+            return read_table(self.path, **self.reading)
+
+
+class Opened(NamedTuple):
+    """A table in memory, and its file if it has one."""
+
+    table: pl.DataFrame | Units
+    source: Source | None = None
+    row_numbers: np.ndarray | None = None
+
+    def numbered(self, units: Units) -> Units:
+        """Where empty rows were left out, the others keep their numbers in the file."""
+        if units.names is not None or self.row_numbers is None:
+            return units
+        return replace(units, names=pl.Series("row", self.row_numbers).cast(pl.String))
+
+
+def open_table(table: Any, reading: Mapping[str, Any] | None, id: str | None = None) -> Opened:
+    if not isinstance(table, str | PathLike):
+        return Opened(table if isinstance(table, Units) else as_frame(table))
+    report("Reading the table")
+    reading = {"as_text": [] if id is None else [str(id)], **(reading or {})}
+    rows, path = read_rows(table, **reading), Path(table).expanduser().resolve()
+    source = Source(path, _checksum(path), reading | {"decimal": rows.decimal})
+    return Opened(rows.frame, source, rows.numbers)
+
+
+def encode_like(
+    table: Any, reading: Mapping[str, Any] | None, units: Units, source: Source | None
+) -> Units:
+    """A later table, read with what the first one showed: a few rows may not show it again."""
+    as_text = [variable.name for variable in units.variables if "NA" in variable.levels]
+    as_text += [] if units.names is None else [units.names.name]
+    known = {"as_text": as_text, "decimal": source and source.reading.get("decimal")}
+    opened = open_table(table, known | dict(reading or {}))
+    try:
+        return opened.numbered(encode(opened.table, units))
+    except InputError as error:
+        raise InputError(f"{table}: {error}" if opened.source else str(error)) from None
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

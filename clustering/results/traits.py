@@ -32,12 +32,13 @@ class Trait(NamedTuple):
 
 def find_traits(clusters: Units, most: int) -> list[list[Trait]]:
     """For each cluster, up to `most` traits on different variables, the strongest first."""
-    if len(clusters) < 2:
-        return [[]]
+    if np.count_nonzero(clusters.weights) < 2:
+        return [[] for _ in clusters.weights]
     layout, counts = clusters.layout, clusters.shares * clusters.weights[:, None]
     totals, weights = counts.sum(axis=0), clusters.weights
     elsewhere = (totals - counts).clip(min=0) / (weights.sum() - weights)[:, None].clip(min=1e-300)
     bounds = layout.per_variable((clusters.shares - elsewhere).clip(min=0))
+    bounds[weights == 0] = -1
     found = []
     for inside, outside, bound in zip(clusters.shares, elsewhere, bounds, strict=True):
         best: list[Trait] = []
@@ -54,14 +55,16 @@ def find_traits(clusters: Units, most: int) -> list[list[Trait]]:
 
 
 def cluster_names(traits: Sequence[Sequence[Trait]]) -> list[str]:
-    """The two strongest traits, and more where they do not tell clusters apart."""
-    lengths = [2] * len(traits)
+    """The strongest trait or two, and more where they do not tell clusters apart."""
+    lengths = [1 + (len(own) > 1 and own[1].gap > own[0].gap / 3) for own in traits]
     for _ in range(max(map(len, traits)) + 1):
         names = ["; ".join(map(str, own[:n])) for own, n in zip(traits, lengths, strict=True)]
         uses = Counter(names)
         lengths = [n + (uses[name] > 1) for n, name in zip(lengths, names, strict=True)]
     if names == [""]:
         return ["all rows"]
+    names = [name or "nothing distinct" for name in names]
+    uses = Counter(names)
     return [name if uses[name] == 1 else f"{name} ({index})" for index, name in enumerate(names)]
 
 
@@ -112,6 +115,8 @@ def _listed(variable: Variable, codes: Sequence[int]) -> str:
 
 def _range(variable: Variable, run: Sequence[int], seen: Sequence[int]) -> str:
     first, last = run[0], run[-1]
+    if len(run) == len(seen) > 1:
+        return "is not missing"
     span = variable.span(first, last)
     if variable.is_binned and variable.lows[first] != variable.highs[last]:
         if last < seen[-1] and first == seen[0]:

@@ -4,32 +4,39 @@ from typing import Any
 
 import numpy as np
 
-from mastaba.clustering.structures.hierarchy import LINKAGES
-from mastaba.clustering.structures.pyramid import Pyramid
+from mastaba.clustering.errors import InputError
 from mastaba.clustering.units.layout import METRICS
 from mastaba.clustering.units.units import Units
 
 
 def check_parts(parts: dict[str, Any]) -> None:
     """Raise ValueError, naming the part, unless the fields of a `Result` fit together."""
-    units, leaders, centres = parts["units"], parts["leaders"], parts["centres"]
-    n_clusters = len(centres)
-    _require(parts["metric"] in METRICS and parts["linkage"] in LINKAGES, "the method")
-    for some in filter(None, [units, units.described, leaders]):
-        _check_units(some)
-    _check_units(Units(units.variables, centres, np.ones(n_clusters)))
-    _require(units.names is None or len(units.names) == len(units), "the names")
-    _check_labels(parts["leader_labels"], len(units), len(leaders))
-    _check_labels(parts["leader_clusters"], len(leaders), n_clusters)
-    _check_labels(parts["centre_clusters"], n_clusters, n_clusters)
-
     tree = parts["structure"]
-    pairs = tree.child_nodes.reshape(len(leaders) - 1, 2)
-    _check_labels(tree.child_nodes, pairs.size, pairs.size)
-    _require((len(leaders) + np.arange(len(pairs)) > pairs.T).all(), "the hierarchy")
-    rebuilt = Pyramid.from_merges(pairs, tree.heights[len(leaders) :])
-    same = (np.array_equal(array, getattr(rebuilt, name)) for name, array in vars(tree).items())
-    _require(all(same) and len(tree.heights) == pairs.size + 1, "the hierarchy")
+    try:
+        for some in filter(None, [tree, tree.underlying]):
+            some.check()
+    except InputError as error:
+        raise ValueError(error) from None
+    if parts.keys() == {"structure"}:
+        return
+    units, centres, n_clusters = parts["units"], parts["centres"], len(parts["nodes"])
+    _require(parts["metric"] in METRICS, "the metric")
+    for some in (
+        units,
+        units.described or units,
+        Units(units.variables, centres, np.ones(len(centres))),
+    ):
+        _check_units(some)
+    _require(
+        all(some is None or len(some) == len(units) for some in (units.names, units.described)),
+        "the rows",
+    )
+    _check_indices(parts, "leader_labels", len(units), range(-1, tree.n_leaves))
+    _check_indices(parts, "leader_clusters", tree.n_leaves, range(n_clusters))
+    _check_indices(parts, "centre_clusters", len(centres), range(n_clusters))
+    _check_indices(parts, "nodes", n_clusters, range(tree.n_nodes))
+    moments = parts["moments"]
+    _require(moments is None or moments.shape[::2] == (tree.n_leaves, 4), "the moments")
 
 
 def _check_units(units: Units) -> None:
@@ -48,9 +55,10 @@ def _check_units(units: Units) -> None:
         _require(values.min() >= 0 and np.allclose(layout.per_variable(values), 1), "the shares")
 
 
-def _check_labels(labels: np.ndarray, length: int, n_values: int) -> None:
-    _require(labels.shape == (length,) and labels.dtype == np.int32, "the labels")
-    _require(np.array_equal(np.unique(labels), np.arange(n_values)), "the labels")
+def _check_indices(parts: dict[str, Any], name: str, length: int, allowed: range) -> None:
+    indices = parts[name]
+    _require(indices.shape == (length,) and indices.dtype == np.int32, name)
+    _require(allowed.start <= indices.min() and indices.max() < allowed.stop, name)
 
 
 def _require(holds: object, part: str) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mastaba.clustering.errors import InputError, check_memory
-from mastaba.clustering.structures.hierarchy import Leaves, Measure
+from mastaba.clustering.structures.leaves import Leaves, Measure
 from mastaba.clustering.structures.pyramid import Pyramid
 
 

@@ -216,7 +216,11 @@ class Pyramid:
 
     def check_hierarchy(self, format: str) -> None:
         if not self.is_hierarchy:
-            tree = "take its underlying hierarchy (.underlying), or " if self.underlying else ""
+            tree = (
+                "take its underlying hierarchy (.underlying, --what hierarchy), or "
+                if self.underlying
+                else ""
+            )
             raise InputError(f"{format} cannot hold the overlaps of a pyramid; {tree}use GraphML")
 
     def __repr__(self) -> str:

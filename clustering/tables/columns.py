@@ -59,7 +59,9 @@ class ColumnType:
 
     kind: Kind
     levels: tuple[str, ...] = ()  # ordinal: in order; nominal: sorted
-    format: str = ""  # date: a strftime format; numeric: "," for a decimal comma, or CLOCK
+    format: str = (
+        ""  # date: as in strftime; numeric: CLOCK, or "," for a decimal comma and " kg" for a unit
+    )
     note: str = ""  # for the report, where something was decided or repaired
 
 
@@ -165,6 +167,8 @@ def _type_of_text(column: pl.Series, kind: str, format: str) -> ColumnType:
     values, counts = cells.without(is_missing(cells.values))
     if not len(values):
         return ColumnType("empty")
+    if not kind and isinstance(column.dtype, pl.Categorical) and are_numbers(probe(values)):
+        kind = "nominal" if are_numbers(values) else ""  # the user made these numbers categories
     if kind in ("", "numeric", "date"):
         if found := _quantity(cells, kind, format):
             if not kind and found == ColumnType("numeric"):
@@ -191,6 +195,9 @@ def _type_of_text(column: pl.Series, kind: str, format: str) -> ColumnType:
             f"the order of column {column.name!r} is not known; list its levels, such as"
             f" {levels[-1]!r}, from lowest to highest"
         )
+    words = [level for level in levels if not numerals.looks_like_number(level)]
+    if not kind and 0 < len(words) < len(levels) / 2:
+        note = _join(f"taken as categories, since it holds {words[0]!r} among numbers", note)
     return ColumnType("ordinal" if kind == "ordinal" else "nominal", levels, note=note)
 
 
@@ -224,6 +231,9 @@ def _spelling(name: str, values: pl.Series, counts: np.ndarray, kind: str) -> Co
     numbers = sum(map(bool, map(numerals.looks_like_number, sample)))
     if kind != "date" and 2 * sum(map(bool, map(numerals.looks_like_clock, sample))) > len(sample):
         return ColumnType("numeric", format=CLOCK, note="hours and minutes, read as seconds")
+    if kind != "date" and (unit := numerals.common_unit(sample)):
+        mark = numerals.decimal_mark(values.str.strip_suffix(unit).str.strip_chars())
+        return ColumnType("numeric", format=f"{mark.strip('.')} {unit}", note=f"in {unit}")
     if kind == "date" or (not kind and 2 * numbers <= len(sample)):
         format = dates.find_date_format(name, values)
         if format or kind:
@@ -267,7 +277,9 @@ def _parse(values: pl.Series, type: ColumnType) -> np.ndarray:
     if type.format == CLOCK:
         return numerals.parse_clock(values)
     if type.kind == "numeric":
-        return numerals.parse_numbers(values, type.format)
+        mark, _, unit = type.format.partition(" ")
+        bare = values.str.strip_suffix(unit).str.strip_chars() if unit else values
+        return numerals.parse_numbers(bare, mark)
     try:
         return dates.parse_dates(values, type.format or "%Y-%m-%d")
     except pl.exceptions.PolarsError as error:

@@ -27,7 +27,7 @@ class Judge:
     def is_header(self, row: list[str]) -> bool | None:
         """None if nothing speaks for or against."""
         if not self.columns:
-            return False if all(_shape(cell) in ("", "number") for cell in row) else None
+            return False if any(_shape(cell) == "number" for cell in row) else None
         misfits, cells = self._misfits(row), zip(row, self.shapes, self.columns, strict=False)
         numeric = [
             (cell, *below) for cell, shape, below in cells if shape == _shape(cell) == "number"

@@ -50,7 +50,9 @@ def dialect(separator: str, quote: str) -> dict[str, Any]:
     return {"delimiter": separator, "quotechar": quote or None, "skipinitialspace": True}
 
 
-def find_layout(lines: list[str], separator: str | None, header: bool | None, quote: str) -> Layout:
+def find_layout(
+    lines: list[str], separator: str | None, header: bool | None, quote: str, decimal: str | None
+) -> Layout:
     if lines and (hint := re.match(r'"?sep=([\t -!#-~])"?\W*$', lines[0])):
         separator, lines = separator or hint[1], ["\n", *lines[1:]]
     separator = separator or _find_separator(lines, quote)
@@ -78,9 +80,10 @@ def find_layout(lines: list[str], separator: str | None, header: bool | None, qu
     if other := next((q for q in "~'" if q != quote and _is_quoted(body, q)), None):
         notice += f"{notice and '; '}if {other} marks text, use --quote (quote={other!r})"
     has_commas = any("," in cell and looks_like_number(cell) for cell in cells)
-    decimal = decimal_mark(pl.Series(cells)) if has_commas else ""
+    if has_commas or decimal:
+        decimal = decimal_mark(pl.Series(cells, dtype=pl.String)) or decimal
     skip = rows[top].end if has_header else rows[top].start
-    return Layout(separator, quote, skip, width, names, decimal, notice)
+    return Layout(separator, quote, skip, width, names, decimal or "", notice)
 
 
 def _split(lines: list[str], separator: str, quote: str) -> list[_Row]:

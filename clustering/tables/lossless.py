@@ -19,13 +19,13 @@ _PADDED = r"^[-+]?0[0-9]+$"
 
 
 def typed_columns(
-    read: Callable[[dict[str, str]], Iterator[pl.DataFrame]], decimal: str
+    read: Callable[[dict[str, str]], Iterator[pl.DataFrame]], decimal: str, verbatim: set[str]
 ) -> list[pl.Series]:
     """Type each block of `read(numeric)` as it comes, so that the text is never all in memory.
 
     If numbers turn out to be text after the first block, the blocks are read once more.
     """
-    text: dict[str, pl.DataType] = {}
+    text: dict[str, pl.DataType] = dict.fromkeys(verbatim, pl.String())
     numeric: dict[str, str] = {}
     stale = True
     while stale:
@@ -44,8 +44,14 @@ def typed_columns(
             if text and not stale:
                 for column in block.select(pl.col(name).cast(text[name]) for name in text):
                     parts.setdefault(column.name, []).append(column)
-    columns = (_join(parts.pop(name)) for name in sorted(parts, key=lambda name: int(name[1:])))
-    return [_finish(column, decimal) if column.name in text else column for column in columns]
+
+    def finished(name: str) -> pl.Series:
+        column = _join(parts.pop(name))
+        if name in verbatim:
+            return column.str.strip_chars().replace("", None)
+        return _finish(column, decimal) if name in text else column
+
+    return list(map(finished, sorted(parts, key=lambda name: int(name[1:]))))
 
 
 def _floats(

@@ -24,6 +24,7 @@ def _pattern(decimal: str, thousands: str) -> str:
 
 NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}  # by decimal mark
 looks_like_number = re.compile("|".join(NUMBER.values())).match
+_WITH_UNIT = re.compile(r"(-?\d[\d.,]* ?)((?:[^\W\d_]|\u00b0)[\w/]{0,5})").fullmatch
 looks_like_clock = re.compile(CLOCK).match
 
 
@@ -31,6 +32,14 @@ def decimal_mark(values: pl.Series) -> str:
     """The mark that more of the values demand, or "" if they leave it open, as 1,234 does."""
     point, comma = (values.str.contains(NUMBER[mark]).sum() for mark in ".,")
     return "" if point == comma else "." if point > comma else ","
+
+
+def common_unit(values: list[str]) -> str:
+    """The one unit that follows most of the values, as in 49.5 kg, else "". 12b is no amount."""
+    matches = [match for match in map(_WITH_UNIT, values) if match]
+    units = {match[2] for match in matches}
+    is_amount = any(not match[1].isdecimal() for match in matches)
+    return units.pop() if is_amount and len(units) == 1 and 2 * len(matches) > len(values) else ""
 
 
 def parse_numbers(values: pl.Series, decimal: str) -> np.ndarray:

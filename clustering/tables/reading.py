@@ -7,11 +7,11 @@ import math
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import IO, TextIO
+from typing import IO, NamedTuple, TextIO
 
 import numpy as np
 import polars as pl
@@ -41,27 +41,54 @@ def read_table(
     header: bool | None = None,
     quote: str = '"',
     encoding: str | None = None,
+    decimal: str | None = None,
+    as_text: Collection[str] = (),
 ) -> pl.DataFrame:
     """Read CSV or one of its relatives (plain, gzipped or zipped), or Parquet.
 
     The separator and the header are found unless given. `quote=""` reads quotes as plain text.
     The encoding is UTF-8 unless given. Columns of numbers become Int64 or Float64, all others
-    stay text, and missing marks become null. See docs/tables.md.
+    stay text, and missing marks become null. `decimal` is the mark to assume where the file does
+    not show its own. The columns named in `as_text` stay as typed. See docs/tables.md.
     """
+    return read_rows(path, separator, header, quote, encoding, decimal, as_text).frame
+
+
+class Rows(NamedTuple):
+    frame: pl.DataFrame
+    numbers: np.ndarray | None = None  # from 1, if empty rows between them were left out
+    decimal: str | None = None
+
+
+def read_rows(
+    path: FilePath,
+    separator: str | None = None,
+    header: bool | None = None,
+    quote: str = '"',
+    encoding: str | None = None,
+    decimal: str | None = None,
+    as_text: Collection[str] = (),
+) -> Rows:
     separator = "\t" if separator in ("tab", "\\t") else separator
     for option, value in ("separator", separator), ("quote", quote or None):
         if value is not None and not re.fullmatch(r"[\t -~]", value):
             raise InputError(f"the {option} must be one ASCII character, not {value!r}")
+    if decimal not in (None, ".", ","):
+        raise InputError(f"the decimal mark must be '.' or ',', not {decimal!r}")
     if separator == quote or quote == " ":
         raise InputError("the quote must be neither the separator nor a space")
     try:
         file = _locate(path)
-        frame, notices = _read_parquet(file), []
+        frame, numbers, notices = _read_parquet(file), None, []
         if frame is None:
             with _open_text(file, encoding) as stream:
-                layout = find_layout(_read_head(stream), separator, header, quote)
-            frame, notice = _read_text(file, encoding, layout)
-            notices = [layout.notice, notice]
+                layout = find_layout(_read_head(stream), separator, header, quote, decimal)
+            frame, numbers = _read_text(file, encoding, layout, as_text)
+            decimal, notices = layout.decimal, [layout.notice]
+            if numbers is not None:
+                notices.append(
+                    f"rows with no cell filled were left out ({numbers[-1] - len(numbers):,})"
+                )
             if _ends_with_totals(frame):
                 frame = frame.head(-1)
                 notices.append("the last row holds totals and was left out")
@@ -77,7 +104,7 @@ def read_table(
         raise InputError(f"{path}: {' '.join(cause.split())}") from error
     for notice in filter(None, notices):
         notify(f"{path}: {notice}")
-    return frame
+    return Rows(frame, None if numbers is None else numbers[: len(frame)], decimal or None)
 
 
 def _read_parquet(file: Path) -> pl.DataFrame | None:
@@ -156,8 +183,16 @@ def _read_head(stream: TextIO) -> list[str]:
     return head
 
 
-def _read_text(file: Path, encoding: str | None, layout: Layout) -> tuple[pl.DataFrame, str]:
-    """The table, and a notice if rows were left out."""
+def _read_text(
+    file: Path, encoding: str | None, layout: Layout, as_text: Collection[str]
+) -> tuple[pl.DataFrame, np.ndarray | None]:
+    """The table, and the numbers of its rows if some between them were left out."""
+    places = default_names(layout.width)
+    names = unique_names(layout.names) if layout.names else places
+    wanted = {name.strip().casefold() for name in as_text}
+    verbatim = {
+        place for place, name in zip(places, names, strict=True) if name.casefold() in wanted
+    }
     empty: list[np.ndarray] = []
 
     def read(numeric: dict[str, str]) -> Iterator[pl.DataFrame]:
@@ -167,20 +202,19 @@ def _read_text(file: Path, encoding: str | None, layout: Layout) -> tuple[pl.Dat
                 empty.append(_empty_rows(block))
                 yield block
 
-    columns = typed_columns(read, layout.decimal)
+    columns = typed_columns(read, layout.decimal, verbatim)
     if not columns:
-        return pl.DataFrame(), ""
+        return pl.DataFrame(), None
     for name in reversed(layout.names or [""] * layout.width):
         if name or len(columns) == 1 or columns[-1].count():
             break
         columns.pop()  # left by a separator at the end of each row
-    names = unique_names(layout.names) if layout.names else default_names(layout.width)
     is_empty = np.concatenate(empty)
     is_empty = is_empty[: len(np.trim_zeros(~is_empty, "b"))]
     frame = pl.DataFrame(dict(zip(names, columns, strict=False))).head(len(is_empty))
     if layout.width == 1 or not is_empty.any():  # in one column, an empty line is a missing value
-        return frame, ""
-    return frame.filter(~is_empty), f"rows with no cell filled were left out ({is_empty.sum():,})"
+        return frame, None
+    return frame.filter(~is_empty), np.flatnonzero(~is_empty) + 1
 
 
 def _empty_rows(block: pl.DataFrame) -> np.ndarray:

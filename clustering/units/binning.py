@@ -88,7 +88,14 @@ def _places(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
     spread = (high - low) / 2 or np.median(np.abs(values[values != middle] - middle))
     with np.errstate(over="ignore"):
         scaled = np.arcsinh(((values - middle) / spread).clip(-_HUGE, _HUGE))
-    steps = np.diff(scaled).clip(max=1)  # however far an outlier is, it takes few classes
+        linear = np.diff(values) / spread
+    steps = np.diff(scaled)
+    # However far an outlier is, it takes few classes. But a gap with many values beyond it parts
+    # two groups, and keeps more of its width the larger the lesser group is.
+    ranks, shares = np.arange(1, len(values)), counts.cumsum()[:-1] / counts.sum()
+    parts_groups = (steps > 0.5) & (steps.clip(max=2) * np.minimum(ranks, ranks[::-1]) > 9)
+    widest = (400 * np.minimum(shares, 1 - shares)).clip(1, 24)
+    steps = np.where(parts_groups, np.minimum(linear, widest), steps.clip(max=1))
     places = np.concatenate([[0], steps.cumsum()])
     return places / places[-1]
 

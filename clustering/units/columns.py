@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -70,24 +70,42 @@ def level_variable(
     kept = np.sort(np.argsort(-counts, kind="stable")[:most])
     levels = tuple(type.levels[index] for index in kept)
     pooled = 1 - counts[kept].sum() / counts.sum()
-    return Variable(column.name, "nominal", False, levels=levels), float(pooled)
+    return Variable(column.name, "nominal", False, levels=levels, is_pooled=True), float(pooled)
 
 
 def column_codes(column: pl.Series, variable: Variable) -> tuple[np.ndarray, int]:
     """The codes, and the number of cells that hold something the variable does not know."""
-    missing = variable.n_classes
-    kind = "nominal" if variable.kind == "distribution" else variable.kind
-    type = ColumnType(kind, variable.levels, variable.format)
+    missing, type = variable.n_classes, variable.column_type
     if variable.is_binned:
         numbers, unknown = read_numbers(column, type)
         codes = np.searchsorted(np.array([*variable.edges, np.inf]), numbers)  # NaN sorts last
     else:
         codes = read_levels(column, type)
         unseen = codes == UNSEEN
-        unknown = int(unseen.sum())
+        unknown = 0 if variable.is_pooled else int(unseen.sum())
         codes = np.where(codes == MISSING, missing, codes)
         codes[unseen] = missing - 1 if variable.kind == "nominal" else missing
     return codes.astype(np.min_scalar_type(missing)), unknown
+
+
+def seen_bounds(variable: Variable) -> tuple[np.ndarray, np.ndarray]:
+    """The least and the greatest value in each class of a number, and NaN for the missing class."""
+    type = ColumnType("date" if variable.kind == "date" else "numeric")
+    lows, highs = (pl.Series([*texts, ""]) for texts in (variable.lows, variable.highs))
+    return read_numbers(lows, type)[0], read_numbers(highs, type)[0]
+
+
+def count_far(column: pl.Series, variable: Variable) -> int:
+    """How many values of a later table suggest another unit: most are outside the range, or far."""
+    if variable.kind == "date":
+        return 0
+    low, high = (
+        float(next(filter(None, texts), "nan")) for texts in (variable.lows, variable.highs[::-1])
+    )
+    numbers, span = read_numbers(column, variable.column_type)[0], high - low
+    n_outside = int(((numbers < low - span / 10) | (numbers > high + span / 10)).sum())
+    n_far = int(((numbers < low - 10 * span) | (numbers > high + 10 * span)).sum())
+    return n_outside if 2 * n_outside > len(numbers) > 1 else n_far
 
 
 def _given_edges(name: str, given: object, kind: str) -> np.ndarray:
@@ -108,8 +126,8 @@ def _given_edges(name: str, given: object, kind: str) -> np.ndarray:
 def _spelled(bounds: np.ndarray, kind: str) -> np.ndarray:
     """The bounds of classes as text, with the digits that it takes to tell the classes apart."""
     if kind == "date":
-        unit: Literal["D", "s"] = "s" if (bounds % 86_400).any() else "D"
-        days = np.datetime_as_string(bounds.astype(np.int64).astype("datetime64[s]"), unit)
+        unit: Any = "ms" if (bounds % 1).any() else "s" if (bounds % 86_400).any() else "D"
+        days = np.datetime_as_string(np.rint(bounds * 1000).astype("datetime64[ms]"), unit)
         return np.strings.replace(days, "T", " ") if days.size else days
     numbers = bounds.ravel().tolist()
     for digits in range(15 if (bounds == np.floor(bounds)).all() else 4, 18):

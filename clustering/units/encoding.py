@@ -1,6 +1,6 @@
 """From a table to units."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,11 +12,19 @@ from mastaba.clustering.errors import InputError, notify
 from mastaba.clustering.progress import report
 from mastaba.clustering.tables.columns import find_column, infer_type, read_numbers
 from mastaba.clustering.tables.frames import as_frame
-from mastaba.clustering.units.columns import binned_variable, column_codes, level_variable
+from mastaba.clustering.tables.names import default_names
+from mastaba.clustering.units.columns import (
+    binned_variable,
+    column_codes,
+    count_far,
+    level_variable,
+)
 from mastaba.clustering.units.options import LEFT_OUT, Options, Plan
 from mastaba.clustering.units.units import Units
 from mastaba.clustering.units.variable import Variable
-from mastaba.clustering.units.weights import balanced_weight, checked_row_weights, normalised
+from mastaba.clustering.units.weights import balanced, checked_row_weights, normalised
+
+_ENOUGH_TO_BALANCE = 30  # rows; fewer do not show how hard a variable pulls
 
 
 class _Encoded(NamedTuple):
@@ -31,13 +39,11 @@ def fit_units(table: Any, options: Options, sample_weight: ArrayLike | str | Non
         if options != Options():
             raise InputError("these units are encoded already, so they take no encoding options")
         return table.with_weights(sample_weight)
-    report("Reading the table")
     frame = as_frame(table)
     report(f"Encoding {len(frame):,} rows")
+    n_unnamed = frame.width if frame.columns == default_names(frame.width) else None
     if isinstance(sample_weight, str):
-        column = frame[find_column(frame.columns, sample_weight)]
-        sample_weight = read_numbers(column, infer_type(column, "numeric"))[0]
-        frame = frame.drop(column.name)
+        frame, sample_weight = split_weights(frame, sample_weight)
     weights = checked_row_weights(sample_weight, len(frame))
     plans = options.plans(frame)
 
@@ -57,18 +63,30 @@ def fit_units(table: Any, options: Options, sample_weight: ArrayLike | str | Non
         notes |= dict.fromkeys(constant, "left out: constant")
         active = varying
 
-    ids = [options.id, *(plan.column.name for plan in plans if plan.type.kind == "id")]
-    names = next((_names(frame, name) for name in ids if name is not None), None)
+    balance = (
+        options.balance and max(np.count_nonzero(weights), weights.sum()) >= _ENOUGH_TO_BALANCE
+    )
+    ids = [plan.column.name for plan in plans if plan.type.kind == "id"]
+    if options.ignore:  # an id was perhaps ignored to keep names out; the next must not stand in
+        ids = [name for name in ids if name == frame.columns[0]]
+    names = next((_names(frame, name) for name in (options.id, *ids) if name is not None), None)
     if names is not None:
         notes[names.name] = "names the rows"
     return Units(
-        _weighted(active, options.balance, weights),
+        _weighted(active, weights if balance else None),
         _stacked(active),
         weights,
         names,
-        Units(_weighted(described), _stacked(described), weights) if described else None,
+        Units(_weighted(described, None), _stacked(described), weights) if described else None,
         {name: note for name, note in notes.items() if note},
+        n_unnamed,
     )
+
+
+def split_weights(frame: pl.DataFrame, name: str) -> tuple[pl.DataFrame, np.ndarray]:
+    """The table without its column of row weights, and those."""
+    column = frame[find_column(frame.columns, name)]
+    return frame.drop(column.name), read_numbers(column, infer_type(column, "numeric"))[0]
 
 
 def encode(table: Any, like: Units) -> Units:
@@ -79,6 +97,7 @@ def encode(table: Any, like: Units) -> Units:
     if like.variables[0].kind == "distribution":
         raise InputError("these variables are distributions; pass Units.from_histograms(...)")
     frame = as_frame(table)
+    _check_columns(frame, like)
     units = _encoded(frame, like.variables)
     if like.names is not None and _has(frame, like.names.name):
         units = replace(units, names=_names(frame, like.names.name))
@@ -106,17 +125,12 @@ def _variable(plan: Plan, options: Options, weights: np.ndarray) -> tuple[Variab
     return variable, type.note
 
 
-def _weighted(
-    columns: Sequence[_Encoded], balance: bool = False, row_weights: np.ndarray | None = None
-) -> tuple[Variable, ...]:
-    graded = [column.variable.ordered and column.variable.n_classes > 2 for column in columns]
-    balance = balance and any(graded)
-    variables = []
-    for (plan, variable, codes), is_graded in zip(columns, graded, strict=True):
-        weight = plan.weight or 1.0
-        if balance and not is_graded and not plan.weight:
-            weight = balanced_weight(np.bincount(codes, row_weights))
-        variables.append(replace(variable, weight=weight))
+def _weighted(columns: Sequence[_Encoded], row_weights: np.ndarray | None) -> tuple[Variable, ...]:
+    """The variables with their weights, balanced on the rows if their weights are given."""
+    variables = [replace(c.variable, weight=c.plan.weight or 1.0) for c in columns]
+    if row_weights is not None:
+        counts = [np.bincount(c.codes, row_weights, c.variable.n_classes + 1) for c in columns]
+        variables = balanced(variables, counts)
     return normalised(variables)
 
 
@@ -125,23 +139,46 @@ def _stacked(columns: Sequence[_Encoded]) -> np.ndarray:
 
 
 def _encoded(frame: pl.DataFrame, variables: tuple[Variable, ...], quiet: bool = False) -> Units:
-    names = frame.columns
-    columns, unknown = [], {}
+    names, columns = frame.columns, []
     for variable in variables:
-        codes, unknown[variable] = column_codes(frame[find_column(names, variable.name)], variable)
+        column = frame[find_column(names, variable.name)]
+        codes, n_unknown = column_codes(column, variable)
         columns.append(codes)
-    if not quiet:
-        _report_unknown(unknown)
+        if not quiet:
+            _report_surprises(column, variable, codes, n_unknown)
     return Units(variables, np.stack(columns, axis=1), np.ones(len(frame)))
 
 
-def _report_unknown(counts: Mapping[Variable, int]) -> None:
-    for variable, count in counts.items():
-        if count:
-            rows = "1 row has" if count == 1 else f"{count:,} rows have"
-            what = "an unreadable value" if variable.is_binned else "an unseen category"
-            taken = "(other)" if variable.kind == "nominal" else "missing"
-            notify(f"{rows} {what} in column {variable.name!r}, taken as {taken}")
+def _check_columns(frame: pl.DataFrame, like: Units) -> None:
+    is_unnamed, present = frame.columns == default_names(frame.width), set(frame.columns)
+    if is_unnamed and like.n_unnamed not in (None, frame.width):
+        raise InputError(
+            f"the columns have no names, so they must be the same {like.n_unnamed:,} as in the "
+            f"first table, but there are {frame.width:,}"
+        )
+    if lacking := [
+        v.name for v in like.variables if v.name not in present and not _has(frame, v.name)
+    ]:
+        listed = ", ".join(map(repr, lacking[:5])) + ", ..." * (len(lacking) > 5)
+        advice = "; it has no header of names" if is_unnamed else ""
+        raise InputError(f"the table has no column {listed}{advice}")
+
+
+def _report_surprises(
+    column: pl.Series, variable: Variable, codes: np.ndarray, n_unknown: int
+) -> None:
+    def rows(count: int) -> str:
+        return "1 row has" if count == 1 else f"{count:,} rows have"
+
+    if n_unknown:
+        what = "an unreadable value" if variable.is_binned else "an unseen category"
+        taken = "(other)" if variable.kind == "nominal" else "missing"
+        notify(f"{rows(n_unknown)} {what} in column {variable.name!r}, taken as {taken}")
+    elif len(codes) > 1 and codes.min() == variable.n_classes:
+        notify(f"column {variable.name!r} has no values")
+    if variable.is_binned and (n_far := count_far(column, variable)):
+        span = variable.span(0, variable.n_classes - 1)
+        notify(f"{rows(n_far)} {variable.name!r} far outside {span}; is it in another unit?")
 
 
 def _names(frame: pl.DataFrame, name: str) -> pl.Series:

@@ -14,6 +14,14 @@ from mastaba.clustering.units.variable import Variable
 from mastaba.clustering.units.weights import check_variable_weights, normalised
 
 
+def check_not_table(rows: Any, what: str) -> None:
+    """A table of measurements must not pass for distributions."""
+    if hasattr(rows, "columns"):
+        raise InputError(
+            f"{what} is a table, which needs an Encoder; for distributions, pass an array"
+        )
+
+
 def checked_counts(counts: Any, what: str, xp: ModuleType = np) -> Any:
     """A 2-D array of finite counts or shares, on the host or on the device as `xp` says."""
     try:

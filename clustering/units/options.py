@@ -1,7 +1,7 @@
 """What the user asks of the encoding, and what follows for each column."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from numbers import Integral
 from typing import Any, Literal
 
@@ -44,6 +44,12 @@ class Options:
     describe: Collection[str] = ()
     max_categories: int = 250
 
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "Options":
+        for name in given:
+            check_choice("option", name, [field.name for field in fields(cls)])
+        return cls(**given)
+
     def __post_init__(self) -> None:
         check_choice("binning", self.binning, BINNINGS)
         check_count("max_categories", self.max_categories, most=MAX_CATEGORIES)
@@ -60,7 +66,10 @@ class Options:
         classes = _by_column(frame, self.classes)
         descriptive = _named(frame, self.describe) | {n for n, w in weights.items() if w == 0}
         wanted = {*types, *weights, *classes, *descriptive}
-        skipped = _named(frame, self.ignore) | _named(frame, self.id)
+        ignored, id = _named(frame, self.ignore), _named(frame, self.id)
+        if both := ignored & id:
+            raise InputError(f"column {both.pop()!r} cannot both name the rows and be ignored")
+        skipped = ignored | id
 
         found = {
             column.name: _type_of(column, types.get(column.name), column.name in wanted)
@@ -111,5 +120,5 @@ def _by_column(frame: pl.DataFrame, option: Any) -> dict[str, Any]:
 
 
 def _named(frame: pl.DataFrame, names: str | Collection[str] | None) -> set[str]:
-    listed = [] if names is None else [names] if isinstance(names, str) else names
+    listed = [] if names is None else [names] if isinstance(names, str | int) else names
     return {find_column(frame.columns, name) for name in listed}

@@ -29,6 +29,7 @@ class Units:
         names: a name for each unit, if the table had any.
         described: the same units on the descriptive variables, which are not clustered on.
         notes: by column, what was decided about it.
+        n_unnamed: the width of a table whose columns had no names, and are told by position.
     """
 
     variables: tuple[Variable, ...]
@@ -37,6 +38,7 @@ class Units:
     names: pl.Series | None = None
     described: "Units | None" = None
     notes: Mapping[str, str] = field(default_factory=dict)
+    n_unnamed: int | None = None
 
     @classmethod
     def from_histograms(
@@ -72,9 +74,11 @@ class Units:
 
     @classmethod
     def from_counts(cls, variables: tuple[Variable, ...], counts: np.ndarray) -> "Units":
-        """Clusters, from their histograms side by side."""
+        """Clusters, from their histograms side by side. An empty one is missing throughout."""
         layout = Layout(variables)
-        return cls(variables, layout.means(counts), layout.totals(counts))
+        weights, counts = layout.totals(counts), counts.copy()
+        counts[np.ix_(weights == 0, layout.missing_bins)] = 1
+        return cls(variables, layout.means(counts), weights)
 
     @cached_property
     def layout(self) -> Layout:
@@ -115,7 +119,9 @@ class Units:
 
     def check_comparable(self, other: "Units") -> None:
         if self.variables != other.variables:
-            raise InputError("the two sets of units differ in their variables; use one Encoder")
+            raise InputError(
+                "the units differ in their variables or in the order of them; use one Encoder"
+            )
 
     def __len__(self) -> int:
         return len(self.values)

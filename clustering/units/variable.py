@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from mastaba.clustering.tables.columns import ColumnType
+
 Kind = Literal["numeric", "date", "ordinal", "nominal", "distribution"]
 
 MISSING = "(missing)"
@@ -25,11 +27,18 @@ class Variable:
     edges: tuple[float, ...] = ()  # class i is (edges[i - 1], edges[i]]
     lows: tuple[str, ...] = ()  # the least and greatest value seen in each class; "" if none was
     highs: tuple[str, ...] = ()
+    is_pooled: bool = False  # rare categories are in "(other)"
     format: str = ""  # how the column spells its numbers or dates
 
     @property
     def is_binned(self) -> bool:
         return self.kind in ("numeric", "date")
+
+    @property
+    def column_type(self) -> ColumnType:
+        """How to read its column in a table."""
+        kind = "nominal" if self.kind == "distribution" else self.kind
+        return ColumnType(kind, self.levels, self.format)
 
     @property
     def n_classes(self) -> int:

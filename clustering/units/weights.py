@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from mastaba.clustering.errors import InputError
 from mastaba.clustering.units.variable import Variable
 
-_NUMERIC_STRENGTH = 0.07  # about what `balanced_weight` finds for a bell-shaped numeric variable
+_NUMERIC_PULL = 0.07  # about that of a bell-shaped number; see `balanced`
 
 
 def checked_row_weights(weights: ArrayLike | None, n_rows: int) -> np.ndarray:
@@ -39,17 +39,32 @@ def check_variable_weights(weights: Mapping[str, object]) -> None:
 
 
 def normalised(variables: Sequence[Variable]) -> tuple[Variable, ...]:
-    total = math.fsum(variable.weight for variable in variables)
-    return tuple(replace(variable, weight=float(variable.weight) / total) for variable in variables)
+    greatest = max(float(variable.weight) for variable in variables)
+    weights = [float(variable.weight) / greatest for variable in variables]
+    total = math.fsum(weights)
+    return tuple(replace(v, weight=w / total) for v, w in zip(variables, weights, strict=True))
 
 
-def balanced_weight(counts: np.ndarray) -> float:
-    """The weight that lets unordered classes with these counts pull as hard as a number does.
+def balanced(variables: Sequence[Variable], counts: Sequence[np.ndarray]) -> list[Variable]:
+    """Lower the weights of categories, and of numbers with many gaps, to pull as numbers do.
 
     A variable's pull is its variance along its principal axis: what a clustering gains from
     splitting on it alone. An even yes/no has over three times that of a number, so that at equal
-    weights the clusters of a mixed table merely repeat its categories.
+    weights the clusters of a mixed table merely repeat its categories or its gaps.
     """
+    pairs = list(zip(variables, counts, strict=True))
+    graded = [variable.ordered and np.count_nonzero(own[:-1]) > 2 for variable, own in pairs]
+    if not any(graded):
+        return list(variables)
+    return [
+        replace(
+            v, weight=v.weight * _damping(np.array([own[:-1].sum(), own[-1]]) if is_graded else own)
+        )
+        for (v, own), is_graded in zip(pairs, graded, strict=True)
+    ]
+
+
+def _damping(counts: np.ndarray) -> float:
     shares = np.sort(counts)[-64:] / counts.sum()  # rarer classes do not reach the principal axis
-    strength = np.linalg.eigvalsh(np.diag(shares) - np.outer(shares, shares))[-1] / 2
-    return round(float(_NUMERIC_STRENGTH / max(strength, _NUMERIC_STRENGTH)), 2)
+    pull = np.linalg.eigvalsh(np.diag(shares) - np.outer(shares, shares))[-1] / 2
+    return round(float(_NUMERIC_PULL / max(pull, _NUMERIC_PULL)), 2)

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from numba import njit
 
+from mastaba.gpu_kernels.cpu.compiling import compiled
 from mastaba.gpu_kernels.cpu.threads import spread, thread_count
 from mastaba.gpu_kernels.cpu.vectors import aligned, load, lowest
 
@@ -37,7 +37,7 @@ def nearest(
 def _nearest_kernel(lanes: int) -> Callable[..., None]:
     numbers = np.arange(lanes, dtype=np.uint32)
 
-    @njit(nogil=True, cache=True)
+    @compiled
     def kernel(
         codes: np.ndarray,
         starts: np.ndarray,
@@ -76,7 +76,7 @@ def lookup(codes: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> np.ndar
     return sums
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _add_lookups(
     codes: np.ndarray, offsets: np.ndarray, table: np.ndarray, sums: np.ndarray
 ) -> None:
@@ -108,7 +108,7 @@ def move(
         counts += part
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _move(
     counts: np.ndarray,
     codes: np.ndarray,

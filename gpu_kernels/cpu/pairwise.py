@@ -9,9 +9,9 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from mastaba.gpu_kernels.backend import CANCELLATION, Term
+from mastaba.gpu_kernels.cpu.compiling import compiled
 from mastaba.gpu_kernels.cpu.threads import spread
 from mastaba.gpu_kernels.cpu.vectors import (
     TILE_BYTES,
@@ -80,7 +80,7 @@ def _packed(rows: np.ndarray, width: int, working: type[np.number]) -> Packed:
     return packed
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _pack(packed: Packed, fixed_point: bool, start: int, stop: int) -> None:
     rows, panels, sizes = packed
     width = panels.shape[2]
@@ -102,7 +102,7 @@ def _kernel(term: str, lanes: int, narrow: bool) -> Callable[..., None]:
     overlap, squared, capped = term == "overlap", term == "squared", term == "capped"
     refine = squared and narrow
 
-    @njit(nogil=True, cache=True)
+    @compiled
     def band(
         a: Packed, b: Packed, caps: np.ndarray, out: np.ndarray, top: int, mirror: bool
     ) -> None:
@@ -165,7 +165,7 @@ def _kernel(term: str, lanes: int, narrow: bool) -> Callable[..., None]:
     return band
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _refine(a: Packed, b: Packed, out: np.ndarray, row: int, left: int, right: int) -> None:
     """Redo in float64 the squares of rows so alike that float32 lost their difference."""
     for other in range(left, right):

@@ -1,15 +1,11 @@
 """The CPU back end."""
 
-import logging
-from functools import cache
-from typing import Any, cast
-
 import numpy as np
-from numba import njit
-from numba.core import event
+from numba import config
 
-from mastaba.gpu_kernels.backend import Array, Function
+from mastaba.gpu_kernels.backend import Array, BackendAbsent, Function
 from mastaba.gpu_kernels.cpu import coded
+from mastaba.gpu_kernels.cpu.compiling import compiled
 from mastaba.gpu_kernels.cpu.pairwise import pairwise
 from mastaba.gpu_kernels.cpu.threads import thread_count
 from mastaba.gpu_kernels.cpu.vectors import TILE_BYTES
@@ -24,11 +20,16 @@ class CpuBackend(NumpyBackend):
     nearest = staticmethod(coded.nearest)
     move = staticmethod(coded.move)
 
+    def __init__(self) -> None:
+        if config.DISABLE_JIT:
+            raise BackendAbsent("Numba is switched off by NUMBA_DISABLE_JIT")
+        thread_count()  # fails now on a bad setting
+
     def describe(self) -> str:
         return f"Numba, {thread_count()} threads, tiles of {TILE_BYTES} bytes"
 
     def compile(self, function: Function) -> Function:
-        return cast(Function, _compiled(function))
+        return compiled(function)
 
     def sum_rows(self, rows: Array, labels: Array, n_clusters: int) -> Array:
         sums = np.zeros((n_clusters, rows.shape[1]))
@@ -36,23 +37,8 @@ class CpuBackend(NumpyBackend):
         return sums
 
 
-_compiled = cache(njit(nogil=True, cache=True, error_model="numpy"))
-
-
-@njit(nogil=True, cache=True)
+@compiled
 def _add_rows(rows: np.ndarray, labels: np.ndarray, sums: np.ndarray) -> None:
     for row in range(len(rows)):
         for column in range(rows.shape[1]):
             sums[labels[row], column] += rows[row, column]
-
-
-class _Announcer(event.Listener):
-    def on_start(self, compilation: Any) -> None:
-        if compilation.data["dispatcher"].py_func.__module__.startswith("mastaba."):
-            logging.getLogger("mastaba").info("Compiling kernels for this processor (once only)")
-
-    def on_end(self, compilation: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _Announcer())

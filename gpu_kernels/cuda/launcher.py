@@ -82,7 +82,7 @@ class Launcher:
         device = self._cupy.cuda.Device().id
         if (device, kernel) not in self._compiled:
             if all(device != other for other, _ in self._compiled):
-                logging.getLogger("mastaba").info("Compiling the CUDA kernels")
+                logging.getLogger("mastaba.compiling").info("Compiling the CUDA kernels")
             module = self._cupy.RawModule(
                 code=kernel.source, options=OPTIONS, name_expressions=[kernel.expression]
             )

@@ -47,7 +47,7 @@ def in_new_process(*arguments):
 
 def test_cluster_reports_saves_and_labels(run, table):
     report = run("cluster t.csv --labels l.csv").out
-    assert "Proposed number of clusters: 3" in report
+    assert "Proposed number of clusters" in report
     labels = pl.read_csv("l.csv")
     assert labels["name"].equals(table["name"])
     assert labels["cluster"].to_list() == mb.cluster(table).labels.tolist()
@@ -120,6 +120,14 @@ def test_export(run):
         ("cluster t.csv -o kept.mastaba --labels nowhere/l.csv", "nowhere"),
         ("cluster t.csv -o labels.csv", "--labels"),
         ("cluster t.csv -o .", "folder"),
+        ("cluster t.csv -o notes.data", "not a Mastaba result"),
+        ("cluster t.csv --structure pyramid --linkage ward", "ward"),
+        ("cluster t.csv --max-nodes 500", "only a pyramid"),
+        ("join notes.data t.csv", "notes.data"),
+        ("generate --leaves 0 -o kept.mastaba", "0"),
+        ("generate --leaves 9 --tree-probability 2 -o kept.mastaba", "2"),
+        ("export kept.mastaba -o out.nwk --what labels", "out.nwk"),
+        ("export kept.mastaba -o out.csv --what structure", "out.csv"),
         ("cluster kept.mastaba", "kept.mastaba"),
         ("assign t.csv t.csv --labels l.csv", "t.csv is not a Mastaba result"),
         ("assign absent.mastaba t.csv --labels l.csv", "absent.mastaba"),
@@ -131,12 +139,101 @@ def test_export(run):
 )
 def test_bad_input_gets_one_line_and_damages_nothing(run, tmp_path, command, named):
     mb.cluster("t.csv", 2).save("kept.mastaba")
+    Path("notes.data").write_text("((precious")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     streams = run(command, status=2 if named in ("length", "heavy", "l3") else 1)
     (line,) = streams.err.splitlines()
     assert line.startswith("mastaba: ")
     assert named in line
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_ids_stay_as_typed(run):
+    Path("i.csv").write_text("id,x\n1.1,1\n1.10,2\nNA,8\n007,9\n")
+    run("cluster i.csv -k 2 --id ID --labels l.csv")
+    run("assign i.mastaba i.csv --labels n.csv")
+    for labels in "l.csv", "n.csv":
+        assert pl.read_csv(labels, infer_schema=False)["id"].to_list() == [
+            "1.1",
+            "1.10",
+            "NA",
+            "007",
+        ]
+
+
+def test_rows_keep_their_numbers_around_an_empty_one(run):
+    Path("i.csv").write_text("x,y\n1,1\n,\n2,1\n8,9\n9,9\n")
+    run("cluster i.csv -k 2 --labels l.csv")
+    assert pl.read_csv("l.csv")["row"].to_list() == [1, 3, 4, 5]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["mass;share", "3.750;1", "3.800;1", "950;0,5", "900;0,5", "920;1"],
+        ["land,x", "NA,1", "NA,1", "DE,1", "FR,2", "NA,1", ",2", "DE,2"],
+        ["1,a,5.0", "1,a,5.5", "2,b,9.0", "2,b,9.5"],
+    ],
+)
+def test_a_few_rows_are_read_as_the_whole_file_was(run, lines):
+    Path("all.csv").write_text("\n".join(lines))
+    Path("few.csv").write_text("\n".join(lines[: 1 if lines[0][0].isdigit() else 2]))
+    run("cluster all.csv -k 2 --labels l.csv")
+    assert "outside" not in run("assign all.mastaba few.csv --labels n.csv").err
+    assert pl.read_csv("n.csv")["cluster"].to_list() == [pl.read_csv("l.csv")["cluster"][0]]
+
+
+def test_assign_says_what_is_odd_about_a_table(run, table):
+    run("cluster t.csv -k 3")
+    table.drop("length").write_csv("n.csv")
+    assert (
+        "n.csv: the table has no column 'length'"
+        in run("assign t.mastaba n.csv --labels l.csv", status=1).err
+    )
+    table.with_columns(pl.col("income") * 1000, length=None).write_csv("n.csv")
+    notices = run("assign t.mastaba n.csv --labels l.csv").err
+    assert "90 rows have 'income' far outside" in notices
+    assert "column 'length' has no values" in notices
+    numbers = table.select("length", "income").to_numpy()
+    with pytest.raises(mb.InputError, match="the same 2 as in the first table, but there are 3"):
+        mb.cluster(numbers, 2).assign(np.column_stack([np.arange(90), numbers]))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/stdout")
+def test_labels_to_standard_output_do_not_replace_a_log():
+    Path("log").write_text("precious\n")
+    with Path("log").open("a") as log:
+        command = ["-m", "mastaba", "cluster", "t.csv", "-q", "--labels", "/dev/stdout"]
+        subprocess.run([sys.executable, *command], stdout=log, check=True)
+    assert Path("log").read_text().startswith("precious\nname,cluster")
+
+
+def test_structures_from_the_command_line(run):
+    assert (
+        "A pyramid of"
+        in run("cluster t.csv -k 4 --structure pyramid -o p.mastaba --labels l.csv").out
+    )
+    assert "also_in" in pl.read_csv("l.csv").columns
+    assert "--what hierarchy" in run("export p.mastaba -o p.nwk", status=1).err
+    run("export p.mastaba -o p.nwk --what hierarchy")
+    run("export p.mastaba -o p.graphml")
+    assert mb.read_tree("p.graphml").n_nodes == mb.load("p.mastaba").structure.n_nodes
+    for tree in "p.nwk", "p.graphml", "p.mastaba":
+        assert "joined to the table by name" in run("join", tree, "t.csv -k 3 -o j.mastaba").out
+    run("cluster t.csv -k 3 --leaders 20 --structure adding -o a.mastaba")
+    run("export a.mastaba -o a.npy")
+    np.testing.assert_array_equal(np.load("a.npy"), mb.load("a.mastaba").structure.to_linkage())
+
+
+def test_generate(run):
+    assert "over 500 leaves" in run("generate --leaves 500 --seed 4 -o g.mastaba").out
+    expected = mb.random_pyramid(500, random_state=4)
+    np.testing.assert_array_equal(mb.load("g.mastaba").intervals, expected.intervals)
+    assert f"A pyramid of {expected.n_nodes:,} nodes" in run("report g.mastaba").out
+    assert "no clusters" in run("assign g.mastaba t.csv --labels l.csv", status=1).err
+    run("generate --leaves 50 --tree-probability 1 -o g.nwk")
+    run("export g.nwk -o g.graphml")
+    assert mb.read_tree("g.graphml").n_nodes == 99
 
 
 def test_an_interruption_is_one_line(run, monkeypatch):

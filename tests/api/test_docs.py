@@ -9,7 +9,20 @@ from support.data import FOOD, ROOT
 
 
 @pytest.mark.parametrize(
-    "name", ["Encoder", "Leaders", "Units", "cluster", "hierarchy", "pairwise"]
+    "name",
+    [
+        "Adding",
+        "Encoder",
+        "Leaders",
+        "Units",
+        "cluster",
+        "fit",
+        "hierarchy",
+        "join",
+        "pairwise",
+        "pyramid",
+        "random_pyramid",
+    ],
 )
 def test_examples_in_docstrings(name):
     outcome = doctest.testmod(sys.modules[getattr(mb, name).__module__])

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mastaba.clustering.errors import InputError, check_choice, check_count
-from mastaba.clustering.structures.hierarchy import Leaves, Measure
+from mastaba.clustering.structures.leaves import Leaves, Measure
 from mastaba.clustering.structures.pyramid import Pyramid
 from mastaba.clustering.structures.pyramids.classical import check_full_size, full_pyramid
 from mastaba.clustering.structures.pyramids.neighbours import join_neighbours

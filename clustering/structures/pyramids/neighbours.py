@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mastaba.clustering.structures.hierarchy import Leaves
+from mastaba.clustering.structures.leaves import Leaves
 from mastaba.clustering.structures.pyramid import Pyramid
 from mastaba.clustering.structures.pyramids.pairs import Pairs
 

@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 from scipy.spatial.distance import cdist
 
@@ -116,6 +117,7 @@ def test_a_result_that_cannot_fit_is_refused_with_its_size():
         (([[1, 1]], [[1, 1, 1]]), "a has 2 classes and b has 3"),
         (([1, 2],), "must be 2-D"),
         (([["a", "b"]],), "needs an Encoder"),
+        ((pl.DataFrame({"height": [150], "weight": [50]}),), "needs an Encoder"),
         (([[1, 1]], None, "cosine"), "no metric 'cosine'"),
     ],
 )

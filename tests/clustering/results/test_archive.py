@@ -72,12 +72,12 @@ def test_a_newer_version_is_named(saved):
 @pytest.mark.parametrize(
     ("name", "change"),
     [
-        ("values.npy", lambda codes: codes | 128),
-        ("leader_labels.npy", lambda labels: labels - 1),
+        ("units.values.npy", lambda codes: codes | 128),
+        ("leader_labels.npy", lambda labels: labels + 1),
         ("centres.npy", lambda shares: shares[:, 1:]),
-        ("child_nodes.npy", lambda nodes: nodes[::-1]),
-        ("weights.npy", lambda weights: weights.astype(object)),
-        ("mastaba.json", lambda manifest: manifest | {"variables": manifest["variables"][1:]}),
+        ("structure.child_nodes.npy", lambda nodes: nodes[::-1]),
+        ("units.weights.npy", lambda weights: weights.astype(object)),
+        ("mastaba.json", lambda manifest: manifest | {"units": manifest["units"]["described"]}),
         ("mastaba.json", lambda manifest: []),
     ],
 )
@@ -105,7 +105,7 @@ def test_a_damaged_file_is_refused_or_reads_the_same(rng, saved):
 @pytest.mark.parametrize("action", ["save", "export"])
 def test_a_failed_write_leaves_the_earlier_file(saved, monkeypatch, failure, action):
     _, result, path = saved
-    path = path.rename(path.with_suffix(""))
+    path = path.rename(path.with_suffix(""))  # a name that suits both
     before = path.read_bytes()
 
     def fail(descriptor):

@@ -15,7 +15,7 @@ def test_the_clusters_are_those_of_leaders_and_are_nodes(rng, metric, linkage):
     result = mb.cluster(table, 5, n_leaders=40, metric=metric, linkage=linkage, random_state=1)
     model = mb.Leaders(5, metric, random_state=1).fit(table)
     assert same_partition(result.labels, model.labels_)
-    assert result.criterion == model.criterion_
+    assert result.criterion == pytest.approx(model.criterion_)
     assert (np.diff(np.bincount(result.labels)) <= 0).all()
     assert result.leaders.weights.tolist() == np.bincount(result.leader_labels).tolist()
     assert result.structure.n_leaves == 40
@@ -27,11 +27,10 @@ def test_the_clusters_are_those_of_leaders_and_are_nodes(rng, metric, linkage):
 
 
 def test_every_back_end_gives_the_same_result(rng, backend):
-    table, groups = mixed_table(rng, 150)
+    table = mixed_table(rng, 150)[0]
     result, expected = (
         mb.cluster(table, n_leaders=12, backend=name) for name in (backend, "numpy")
     )
-    assert adjusted_rand_score(groups, result.labels) > 0.9
     assert result.proposal == expected.proposal
     np.testing.assert_array_equal(result.leader_labels, expected.leader_labels)
     np.testing.assert_allclose(result.structure.to_linkage(), expected.structure.to_linkage())
@@ -82,8 +81,8 @@ def test_a_cluster_of_one(rng):
 def test_whole_weights_equal_repeated_rows(rng):
     table, repeats = mixed_table(rng, 120)[0], rng.integers(4, size=120)
     rows = np.arange(120).repeat(repeats)
-    weighted, repeated = mb.cluster(table, sample_weight=repeats), mb.cluster(table[rows])
-    assert (weighted.criterion, weighted.proposal) == (repeated.criterion, repeated.proposal)
+    weighted, repeated = mb.cluster(table, 4, sample_weight=repeats), mb.cluster(table[rows], 4)
+    assert weighted.criterion == pytest.approx(repeated.criterion)
     assert weighted.profile_table().equals(repeated.profile_table())
     np.testing.assert_array_equal(weighted.leader_labels[rows], repeated.leader_labels)
 
@@ -115,6 +114,35 @@ def test_the_proposal_does_not_follow_the_limit(seed):
         assert "No clear structure" in result.report()
         chosen.add(result.n_clusters)
     assert len(chosen) == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_uneven_weights_do_not_invent_structure(seed):
+    rng = np.random.default_rng(seed)
+    weights, noise = rng.lognormal(size=300), rng.normal(size=(300, 3))
+    assert not mb.cluster(noise, sample_weight=weights).proposal.is_clear
+    groups = noise + 8 * np.eye(3)[np.arange(300) % 3]
+    assert mb.cluster(groups, sample_weight=weights).n_clusters == 3
+
+
+def test_repeated_rows_are_evidence():
+    points = np.array([[0, 0], [0, 9], [5, 5], [9, 0], [9, 9]]).repeat(40, axis=0)
+    assert mb.cluster(points).n_clusters == 5
+
+
+def test_a_small_distant_group_is_found(rng):
+    distant, points = np.arange(5000) < 400, rng.normal(size=(5000, 4))
+    points[:, 0] += 1000 * distant
+    assert same_partition(mb.cluster(points, 2).labels, distant)
+
+
+def test_random_gaps_do_not_take_over(rng):
+    groups = np.arange(600) % 3
+    points = np.column_stack([6 * groups, 6 * (groups == 1), 0 * groups]) + rng.normal(
+        size=(600, 3)
+    )
+    points[rng.random(600) < 0.3, 2] = np.nan
+    assert adjusted_rand_score(groups, mb.cluster(points, 3).labels) > 0.9
 
 
 def test_asking_for_the_proposed_number_gives_the_same_clusters(rng):

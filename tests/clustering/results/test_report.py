@@ -3,6 +3,8 @@ import re
 import numpy as np
 import polars as pl
 import pytest
+from scipy.cluster.hierarchy import cophenet
+from scipy.spatial.distance import squareform
 
 import mastaba as mb
 from support.data import mixed_table
@@ -52,7 +54,11 @@ def test_a_small_report_in_full():
         "ill": ["no", "no", "yes", "yes", "yes"],
         "year": [2020] * 5,
     }
-    assert str(mb.cluster(table, 2, describe="ill", balance=False)).splitlines() == [
+    result = mb.cluster(table, 2, describe="ill")
+    correlation = cophenet(result.structure.to_linkage(), squareform(mb.pairwise(result.leaders)))[
+        0
+    ]
+    assert str(result).splitlines() == [
         "The table: 5 rows, 2 variables, 2 clusters",
         "",
         "Columns",
@@ -73,6 +79,9 @@ def test_a_small_report_in_full():
         "  cluster  no  yes",
         "        0   2    1",
         "        1   0    2",
+        "",
+        "A hierarchy of 9 nodes over 5 leaders, by ward linkage.",
+        f"Its heights correlate with the leaders' dissimilarities at {correlation:.2f}.",
     ]
 
 

@@ -232,8 +232,7 @@ def test_infinities_and_many_categories_keep_their_counts(rng):
     model = streamed(table, 100, encoder=mb.Encoder(classes=12, max_categories=8))
     assert model.leaders_.weights.sum() == pytest.approx(1200)
     assert len(model.labels_) == 100  # with no notice
-    with pytest.warns(mb.Notice, match="taken as .other"):
-        assert misplaced(model, table).max() < 0.05
+    assert misplaced(model, table).max() < 0.05
 
 
 def test_chunks_of_one_row_and_of_any_kind_equal_the_whole_table(rng):

@@ -63,6 +63,32 @@ def test_types_can_be_overridden():
     assert units.codes[:, 1].tolist() == [1, 0, 2, 2]
 
 
+def test_declared_categories_and_amounts_with_a_unit(rng):
+    masses = rng.integers(100, 999, size=40) / 10
+    table = pd.DataFrame(
+        {"zone": pd.Categorical([1, 2, 3, 4] * 10), "mass": [f"{m} kg" for m in masses]}
+    )
+    units, plain = (mb.Encoder().fit_transform(t) for t in (table, table.assign(mass=masses)))
+    assert kinds(units) == {"zone": "nominal", "mass": "numeric"}
+    np.testing.assert_array_equal(units.codes, plain.codes)
+    assert kinds(mb.Encoder().fit_transform({"flat": ["1b", "2b", "12b"]})) == {"flat": "nominal"}
+
+
+def test_ignoring_one_id_does_not_store_the_next():
+    table = {
+        "name": [f"N{n}" for n in range(12)],
+        "mail": [f"{n}@x" for n in range(12)],
+        "x": [1, 2] * 6,
+    }
+    assert mb.Encoder(ignore="name").fit_transform(table).names is None
+
+
+def test_columns_may_be_called_by_numbers_and_weights_may_be_huge():
+    table = pd.DataFrame([[1, 2, 3], [4, 5, 6]])
+    units = mb.Encoder(id=0, weights={1: 1e308, 2: 1e308}).fit_transform(table)
+    assert weights(units) == {"1": 0.5, "2": 0.5}
+
+
 def test_an_ordinal_has_one_order_in_every_table():
     encoder = mb.Encoder().fit({"size": list(SIZES[::-1])})
     assert encoder.transform({"size": ["large", "small"]}).codes.ravel().tolist() == [2, 0]
@@ -101,8 +127,15 @@ def test_categories_are_balanced_against_numbers_only(rng):
     found = weights(mb.Encoder().fit_transform(table))
     # An even yes/no has variance 1/4; four even classes have 1/8 along any axis.
     assert (found["sex"] / found["x"], found["eye"] / found["x"]) == pytest.approx((0.28, 0.56))
-    for options in {"balance": False}, {"ordered": False}, {"weights": {"sex": 1, "eye": 1}}:
+    for options in {"balance": False}, {"ordered": False}:
         assert set(weights(mb.Encoder(**options).fit_transform(table)).values()) == {1 / 3}
+    halved = weights(mb.Encoder(weights={"sex": 0.5}).fit_transform(table))
+    assert halved["sex"] / halved["x"] == pytest.approx(0.14)
+    flagged = weights(
+        mb.Encoder(binning="width").fit_transform(table.with_columns(sex=np.arange(100) % 2))
+    )
+    assert flagged == pytest.approx(found)
+    assert set(weights(mb.Encoder().fit_transform(table[:20])).values()) == {1 / 3}
     assert weights(mb.Encoder().fit_transform(table.drop("x"))) == {"sex": 0.5, "eye": 0.5}
 
 
@@ -125,6 +158,7 @@ def test_weight_0_and_describing_equal_leaving_out(rng):
         ({"weights": [1, 2]}, "must be a dict"),
         ({"types": {"colour": "numeric"}}, "'colour' cannot be read as numeric"),
         ({"classes": {"colour": 3}}, "'colour' is not numeric"),
+        ({"id": "colour", "ignore": "colour"}, "cannot both"),
         ({"binning": "log"}, "no binning 'log'"),
         ({"ignore": ["length", "income", "colour", "size", "flag"]}, "no column is left"),
     ],

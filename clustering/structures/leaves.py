@@ -1,0 +1,172 @@
+"""The checked input of a structure, and the hierarchy that joins it."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from mastaba.clustering.errors import InputError, check_choice, check_memory
+from mastaba.clustering.methods.pairwise import array_features, pairwise
+from mastaba.clustering.structures.agglomeration import RULES, agglomerate
+from mastaba.clustering.structures.pyramid import Pyramid
+from mastaba.clustering.units.histograms import check_not_table, checked_counts
+from mastaba.clustering.units.layout import METRICS, Metric
+from mastaba.clustering.units.units import Units
+from mastaba.clustering.units.weights import checked_row_weights
+from mastaba.gpu_kernels.backend import Backend
+from mastaba.gpu_kernels.selection import choose, on_device
+
+Linkage = Literal["ward", "merged", "average", "complete", "single"]
+Measure = Metric | Literal["precomputed"]
+
+_WORTH_COMPILING = 2000
+
+
+def check_size(n_leaves: int) -> None:
+    way_out = "reduce them to a few hundred leaders first, as cluster() does by default"
+    check_memory(f"a hierarchy on {n_leaves:,} units", 8 * n_leaves**2, way_out)
+
+
+@dataclass(frozen=True)
+class Leaves:
+    """The checked input of a structure. `groups` are numbered from 0."""
+
+    units: Any
+    metric: Measure
+    weights: np.ndarray
+    groups: np.ndarray
+    names: pl.Series | None
+    engine: Backend
+
+    @classmethod
+    def of(
+        cls,
+        units: Any,
+        metric: Measure,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        backend: str = "auto",
+    ) -> "Leaves":
+        check_choice("metric", metric, (*METRICS, "precomputed"))
+        units, names = getattr(units, "leaders_", units), None
+        is_frame = hasattr(units, "columns") and hasattr(units, "dtypes")  # of pandas or polars
+        if metric == "precomputed" and is_frame and all(units.shape):
+            units, names = _without_names(units)
+        if isinstance(units, Units):
+            names, width = units.names, units.values.shape[1]
+            sample_weight = units.weights if sample_weight is None else sample_weight
+        else:
+            if metric != "precomputed":
+                check_not_table(units, "the input")
+            units = _array(units, metric)
+            width = units.shape[1]
+        if not (n := len(units)):
+            raise InputError("there are no units to build a structure on")
+        check_size(n)
+        if groups is not None and np.shape(groups) != (n,):
+            raise InputError(f"groups have shape {np.shape(groups)}, but there are {n:,} units")
+        groups = np.unique(np.zeros(n) if groups is None else groups, return_inverse=True)[1]
+        engine = choose(backend, n**2 * (100 + 3 * width))
+        return cls(units, metric, checked_row_weights(sample_weight, n), groups, names, engine)
+
+    def __len__(self) -> int:
+        return len(self.units)
+
+    def matrix(self) -> np.ndarray:
+        """The dissimilarities, in a new array that the caller may overwrite."""
+        if self.metric == "precomputed":
+            return _checked_matrix(self.units)
+        return pairwise(self.units, None, self.metric, dtype=np.float64, backend=self.engine.name)
+
+    def join(self, linkage: Linkage) -> Pyramid:
+        matrix, features = self.matrix(), np.empty((0, len(self)))
+        # A weightless unit just follows.
+        sizes = self.weights.clip(min=1e-12 * self.weights[self.weights > 0].min())
+        if linkage == "ward":
+            _to_ward(matrix, sizes, square=self.metric != "l2")
+        elif linkage == "merged" and self.metric == "l1":
+            features = _features(self.units).T.copy()
+        rule = RULES.index(f"merged {self.metric}" if linkage == "merged" else linkage)
+        join = self.engine.compile(agglomerate) if len(self) > _WORTH_COMPILING else agglomerate
+        pairs, heights = join(matrix, sizes, rule, features, self.groups.copy())
+        if linkage == "ward":
+            heights = np.sqrt(heights.clip(min=0))
+        if linkage != "merged":
+            heights = self.rising(heights)
+        return self.named(Pyramid.from_merges(pairs, heights))
+
+    def rising(self, heights: np.ndarray) -> np.ndarray:
+        """Heights of successive merges, raised so that none falls and a cut finds the groups."""
+        n_within = len(self) - self.groups.max() - 1
+        within, between = map(np.maximum.accumulate, np.split(heights, [n_within]))
+        # All by the same amount, so that they still show which groups are nearer.
+        lift = max(within.max(initial=0) * (1 + 1e-9) - between.min(initial=np.inf), 0)
+        return np.append(within, between + lift)
+
+    def named(self, structure: Pyramid) -> Pyramid:
+        return structure if self.names is None else structure.with_names(self.names)
+
+
+def _without_names(frame: Any) -> tuple[Any, pl.Series | None]:
+    """A square frame's numbers, and its names: a first column of text, an index or the header."""
+    cells, rows = getattr(frame, "iloc", frame), getattr(frame, "index", ())
+    if isinstance(cells[0, 0], str):
+        rows, frame = cells[:, 0], cells[:, 1:]
+    unnamed = list(range(len(frame)))
+    names, header = ([] if list(x) == unnamed else list(map(str, x)) for x in (rows, frame.columns))
+    if names != header and sorted(names) == sorted(header):
+        row = np.not_equal(names, header).argmax()
+        raise InputError(f"row {row} is {names[row]!r}, but column {row} is {header[row]!r}")
+    return frame, pl.Series("name", names or header) if names or header else None
+
+
+def _array(rows: Any, metric: Measure) -> np.ndarray:
+    try:
+        array = rows.get() if on_device(rows) else np.asarray(rows)
+    except ValueError:
+        raise InputError("the rows differ in length") from None
+    if array.ndim != 2:
+        wanted = "a square matrix" if metric == "precomputed" else "Units, Leaders or a 2-D array"
+        raise InputError(f"give {wanted}, not {type(rows).__name__} of shape {array.shape}")
+    return array
+
+
+def _checked_matrix(values: Any) -> np.ndarray:
+    if isinstance(values, Units):
+        raise InputError("with metric='precomputed', give a square matrix, not Units")
+    if values.shape[0] != values.shape[1]:
+        n_rows, n_columns = values.shape
+        raise InputError(f"the matrix is not square: it has {n_rows:,} rows, {n_columns:,} columns")
+    matrix = checked_counts(values, "the matrix")
+    matrix = matrix.astype(np.float64, order="C", copy=matrix is values)
+    if matrix.diagonal().any():
+        row = matrix.diagonal().argmax()
+        raise InputError(
+            f"the matrix holds {matrix[row, row]:g}, not 0, on its diagonal in row {row}"
+        )
+    tolerance = 1e-6 * matrix.max()
+    for row in range(len(matrix)):
+        gaps = np.abs(matrix[row, row:] - matrix[row:, row])
+        if gaps.max() > tolerance:
+            raise InputError(
+                f"the matrix is not symmetric in row {row}, column {row + gaps.argmax()}"
+            )
+        matrix[row:, row] = matrix[row, row:]
+    return matrix
+
+
+def _to_ward(matrix: np.ndarray, sizes: np.ndarray, square: bool) -> None:
+    """In place: twice what joining each pair adds to the sum of squares."""
+    if square:
+        matrix *= matrix
+    if (sizes != 1).any():
+        for row, size in zip(matrix, sizes, strict=True):
+            row *= 2 * (size * sizes) / (size + sizes)
+
+
+def _features(units: Any) -> np.ndarray:
+    if isinstance(units, Units):
+        return units.layout.features(units.shares, "l1")
+    return array_features(units, "units", "l1", np)

@@ -1,0 +1,34 @@
+"""Compiling kernels: once for each machine, and with a word to the user."""
+
+import logging
+from functools import cache
+from typing import Any, cast
+
+from numba import njit
+from numba.core import event
+
+from mastaba.gpu_kernels.backend import Function
+
+
+def compiled(function: Function) -> Function:
+    return cast(Function, _dispatcher(function))
+
+
+@cache
+def _dispatcher(function: Any) -> Any:
+    try:
+        return njit(function, nogil=True, error_model="numpy", cache=True)
+    except RuntimeError:  # neither the installation nor the home folder can be written
+        return njit(function, nogil=True, error_model="numpy")
+
+
+class _Announcer(event.Listener):
+    def on_start(self, compilation: Any) -> None:
+        if compilation.data["dispatcher"].py_func.__module__.startswith("mastaba."):
+            logging.getLogger("mastaba.compiling").info("Compiling kernels, on first use only")
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

@@ -1,0 +1,19 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from mastaba.gpu_kernels.cpu.compiling import compiled
+
+
+def test_a_kernel_compiles_where_no_cache_can_be_written():
+    homeless = eval(compile("lambda x: x + 1", "no such file", "eval"))
+    assert compiled(homeless)(2) == 3
+
+
+@pytest.mark.parametrize("setting", [{"NUMBA_DISABLE_JIT": "1"}, {"NUMBA_NUM_THREADS": "0"}])
+def test_numpy_stands_in_when_numba_cannot_run(setting):
+    script = "import mastaba as mb; print(mb.pairwise([[1, 0]], [[1, 1]]).item())"
+    command = [sys.executable, "-c", script]
+    assert subprocess.check_output(command, env=os.environ | setting, text=True) == "0.5\n"
