@@ -66,10 +66,12 @@ class NumpyBackend:
         after: Array,
     ) -> None:
         moved = before != after
-        for labels, rows, sign in (after, moved, 1), (before, moved & (before >= 0), -1):
-            cells = labels[rows, None].astype(np.intp) * counts.shape[1] + offsets + codes[rows]
-            amounts = np.repeat(sign * weights[rows], len(offsets))
-            counts += np.bincount(cells.ravel(), amounts, counts.size).reshape(counts.shape)
+        for labels, movers, sign in (after, moved, 1), (before, moved & (before >= 0), -1):
+            everyone = np.flatnonzero(movers)
+            for rows in (everyone[part] for part in _blocks(len(everyone), len(offsets))):
+                cells = labels[rows, None].astype(np.intp) * counts.shape[1] + offsets + codes[rows]
+                amounts = np.repeat(sign * weights[rows], len(offsets))
+                np.add.at(counts.reshape(-1), cells.ravel(), amounts)
 
     def sum_rows(self, rows: Array, labels: Array, n_clusters: int) -> Array:
         sums = np.zeros((n_clusters, rows.shape[1]))

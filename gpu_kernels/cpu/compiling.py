@@ -24,7 +24,7 @@ def _dispatcher(function: Any) -> Any:
 
 class _Announcer(event.Listener):
     def on_start(self, compilation: Any) -> None:
-        if compilation.data["dispatcher"].py_func.__module__.startswith("mastaba."):
+        if str(compilation.data["dispatcher"].py_func.__module__).startswith("mastaba."):
             logging.getLogger("mastaba.compiling").info("Compiling kernels, on first use only")
 
     def on_end(self, compilation: Any) -> None:

@@ -8,7 +8,7 @@ from mastaba.gpu_kernels.cpu.compiling import compiled
 
 
 def test_a_kernel_compiles_where_no_cache_can_be_written():
-    homeless = eval(compile("lambda x: x + 1", "no such file", "eval"))
+    homeless = eval(compile("lambda x: x + 1", "no such file", "eval"), {})
     assert compiled(homeless)(2) == 3
 
 

@@ -1,0 +1,1 @@
+"""The numbers behind the AUGUR views, and the advice that follows from them."""
