@@ -10,8 +10,7 @@ import polars as pl
 
 from mastaba.clustering.methods.leaders import space_for
 from mastaba.clustering.structures.pyramid import Pyramid
-from mastaba.clustering.tables.columns import find_column, read_numbers
-from mastaba.clustering.units.columns import seen_bounds
+from mastaba.clustering.units.columns import column_numbers
 from mastaba.clustering.units.units import Units
 from mastaba.clustering.units.variable import Variable
 
@@ -55,11 +54,7 @@ def leaf_moments(
     """
     moments = []
     for variable, codes in _numeric(units):
-        if table is None:
-            lows, highs = (bounds[codes] for bounds in seen_bounds(variable))
-        else:
-            column = table[find_column(table.columns, variable.name)]
-            lows = highs = read_numbers(column, variable.column_type)[0]
+        lows, highs = column_numbers(variable, codes, table)
         rows = ~np.isnan(lows) & (leaves >= 0) & (units.weights > 0)
         own, weights, lows, highs = leaves[rows], units.weights[rows], lows[rows], highs[rows]
         least, greatest = np.full(n_leaves, np.inf), np.full(n_leaves, -np.inf)

@@ -40,7 +40,7 @@ def _equal_width(values: np.ndarray, counts: np.ndarray, n_classes: int) -> np.n
 
 
 def _equal_counts(values: np.ndarray, counts: np.ndarray, n_classes: int) -> np.ndarray:
-    return _quantiles(values, counts, np.arange(1, n_classes) / n_classes).clip(max=values[-2])
+    return quantiles(values, counts, np.arange(1, n_classes) / n_classes).clip(max=values[-2])
 
 
 def _robust_width(values: np.ndarray, counts: np.ndarray, n_classes: int) -> np.ndarray:
@@ -69,12 +69,12 @@ def _unskewed(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
     levels = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 
     def sides(scale: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        quantiles = _quantiles(scale, counts, levels)
-        return quantiles[2] - quantiles[:2], quantiles[:2:-1] - quantiles[2]
+        marks = quantiles(scale, counts, levels)
+        return marks[2] - marks[:2], marks[:2:-1] - marks[2]
 
     below, above = sides(values)
     if above[0] > 4.1 * below[0]:
-        start = max(_quantiles(values, counts, np.array([0.02]))[0], values[1]) - values[0]
+        start = max(quantiles(values, counts, np.array([0.02]))[0], values[1]) - values[0]
         logarithms = np.log(values - values[0] + start)
         below, above = sides(logarithms)
         if (np.maximum(below, above) < 2.1 * np.minimum(below, above)).all():
@@ -84,7 +84,7 @@ def _unskewed(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 def _places(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Where each value lies on the robust scale, from 0 to 1."""
-    low, middle, high = _quantiles(values, counts, np.array([0.1, 0.5, 0.9]))
+    low, middle, high = quantiles(values, counts, np.array([0.1, 0.5, 0.9]))
     spread = (high - low) / 2 or np.median(np.abs(values[values != middle] - middle))
     with np.errstate(over="ignore"):
         scaled = np.arcsinh(((values - middle) / spread).clip(-_HUGE, _HUGE))
@@ -100,7 +100,7 @@ def _places(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return places / places[-1]
 
 
-def _quantiles(values: np.ndarray, counts: np.ndarray, levels: np.ndarray) -> np.ndarray:
+def quantiles(values: np.ndarray, counts: np.ndarray, levels: np.ndarray) -> np.ndarray:
     reached = counts.cumsum()
     return values[np.searchsorted(reached, levels * reached[-1] * (1 - 1e-12))]
 

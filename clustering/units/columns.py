@@ -8,7 +8,14 @@ import numpy as np
 import polars as pl
 
 from mastaba.clustering.errors import InputError
-from mastaba.clustering.tables.columns import MISSING, UNSEEN, ColumnType, read_levels, read_numbers
+from mastaba.clustering.tables.columns import (
+    MISSING,
+    UNSEEN,
+    ColumnType,
+    find_column,
+    read_levels,
+    read_numbers,
+)
 from mastaba.clustering.units.binning import Binning, class_edges, tally
 from mastaba.clustering.units.variable import Variable
 
@@ -88,11 +95,16 @@ def column_codes(column: pl.Series, variable: Variable) -> tuple[np.ndarray, int
     return codes.astype(np.min_scalar_type(missing)), unknown
 
 
-def seen_bounds(variable: Variable) -> tuple[np.ndarray, np.ndarray]:
-    """The least and the greatest value in each class of a number, and NaN for the missing class."""
+def column_numbers(
+    variable: Variable, codes: np.ndarray, table: pl.DataFrame | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Bounds on each row's number: the number itself, or without the table those of its class."""
+    if table is not None:
+        column = table[find_column(table.columns, variable.name)]
+        return (read_numbers(column, variable.column_type)[0],) * 2
     type = ColumnType("date" if variable.kind == "date" else "numeric")
     lows, highs = (pl.Series([*texts, ""]) for texts in (variable.lows, variable.highs))
-    return read_numbers(lows, type)[0], read_numbers(highs, type)[0]
+    return read_numbers(lows, type)[0][codes], read_numbers(highs, type)[0][codes]
 
 
 def count_far(column: pl.Series, variable: Variable) -> int:

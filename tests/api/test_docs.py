@@ -30,7 +30,10 @@ def test_examples_in_docstrings(name):
     assert not outcome.failed
 
 
-@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in ("python", "pyramids", "adding", "exchange"))])
+@pytest.mark.parametrize(
+    "page",
+    ["README.md", *(f"docs/{name}.md" for name in ("python", "pyramids", "adding", "exchange"))],
+)
 def test_examples_in_the_manual_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     mb.read_table(FOOD).drop("paper_codes").write_csv("food.csv")

@@ -1,0 +1,93 @@
+"""A mixed table as points: members work on raw numbers, not on their classes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from mastaba.clustering.errors import check_memory
+from mastaba.clustering.units.binning import quantiles, tally
+from mastaba.clustering.units.columns import column_numbers
+from mastaba.clustering.units.units import Units
+
+_FENCE = 10  # spans of the middle 80%, beyond which a value is an outlier and is pulled in
+_RAREST = 0.005  # of the rows; a rarer category gets no column
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Numbers and ordinals are standardised, and categories are one-hot.
+
+    A missing number takes the mean. Every variable is then scaled by the root of its weight.
+
+    Attributes:
+        ranges: variables x (least, greatest, mean, deviation), of the ordered ones.
+        bins: the categories that get a column.
+    """
+
+    ranges: np.ndarray
+    bins: np.ndarray
+
+    @classmethod
+    def fit(cls, units: Units, table: pl.DataFrame | None) -> "Scaling":
+        ranges, common = np.zeros((len(units.variables), 4)), np.zeros(units.layout.n_bins, bool)
+        for index, (values, is_nominal) in enumerate(attribute_values(units, table)):
+            values, counts = tally(values, units.weights)
+            if is_nominal:
+                frequent = counts >= min(_RAREST * counts.sum(), counts.max())
+                common[units.layout.offsets[index] + values[frequent].astype(int)] = True
+            else:
+                ranges[index] = _range(values, counts)
+        return cls(ranges, np.flatnonzero(common))
+
+    def points(self, units: Units, table: pl.DataFrame | None) -> np.ndarray:
+        """Without the table, each number is taken to lie midway in its class."""
+        layout = units.layout
+        if not units.is_coded:
+            return layout.features(units.shares, "l2").astype(np.float32)
+        width = len(self.bins) + sum(variable.kind != "nominal" for variable in units.variables)
+        check_memory(f"{len(units):,} points", 4 * len(units) * width, "leave out some columns")
+        points, columns = np.empty((len(units), width), np.float32), iter(range(width))
+        scales = np.sqrt(layout.weights / layout.weights.max())
+        for index, (values, is_nominal) in enumerate(attribute_values(units, table)):
+            if is_nominal:
+                codes = self.bins - layout.offsets[index]
+                for code in codes[(codes >= 0) & (codes < layout.sizes[index])]:
+                    points[:, next(columns)] = 2 * scales[index] * (values == code)
+            else:
+                least, greatest, mean, deviation = self.ranges[index]
+                standard = np.nan_to_num((values.clip(least, greatest) - mean) / deviation)
+                points[:, next(columns)] = scales[index] * standard
+        return points
+
+
+def attribute_values(units: Units, table: pl.DataFrame | None) -> Iterator[tuple[np.ndarray, bool]]:
+    """Each variable of coded rows as numbers, and whether these only name categories."""
+    if not units.is_coded:
+        return
+    for variable, codes in zip(units.variables, units.codes.T, strict=True):
+        if variable.is_binned:
+            lows, highs = column_numbers(variable, codes, table)
+            yield lows if lows is highs else lows / 2 + highs / 2, False
+        elif variable.kind == "ordinal":
+            yield np.where(codes == variable.n_classes, np.nan, codes), False
+        else:
+            yield codes.astype(np.float64), True
+
+
+def _range(values: np.ndarray, counts: np.ndarray) -> tuple[float, float, float, float]:
+    finite = np.abs(values) < 1e150  # squares must not overflow
+    if not finite.any():
+        return -1, 1, 0, 1
+    low, high = quantiles(values[finite], counts[finite], np.array([0.1, 0.9]))
+    reach = _FENCE * (high - low) or np.inf
+    least, greatest = max(values[finite][0], low - reach), min(values[finite][-1], high + reach)
+    values = values.clip(least, greatest)
+    mean = float(np.average(values, weights=counts))
+    return (
+        least,
+        greatest,
+        mean,
+        float(np.average((values - mean) ** 2, weights=counts)) ** 0.5 or 1,
+    )
