@@ -32,6 +32,9 @@ class Backend(Protocol):
 
     `codes` is rows x variables, uint8 or uint16. The bin of a row's variable j is
     `offsets[j] + codes[row, j]`, and `offsets` is int32. Any number of rows is allowed, even 0.
+
+    Memberships are float32 rows that sum to 1, or zeros where a member has no label for an object.
+    Members lie side by side, member j in the columns `offsets[j]:offsets[j + 1]`.
     """
 
     name: str
@@ -87,3 +90,48 @@ class Backend(Protocol):
 
     def sum_rows(self, rows: Array, labels: Array, n_clusters: int) -> Array:
         """Clusters x columns: the sum of the float64 rows with each label, on such a grid too."""
+
+    def fuzzy_step(
+        self,
+        points: Array,
+        weights: Array,
+        centres: Array,
+        fuzzifier: float,
+        memberships: Array | None = None,
+    ) -> tuple[Array, Array, float]:
+        """One step of fuzzy c-means: the sums of w u^m x, of w u^m, and of w u^m |x - centre|^2.
+
+        Points are float32, and centres are rounded to that. Weights and results are float64: the
+        first is clusters x columns, the second has one entry a cluster. The memberships u are
+        written to the float32 array, if one is given. The same call always gives the same result.
+        """
+
+    def significance(self, a: Array, b: Array | None) -> Array:
+        """For every row of `a` and of `b` (`a` again if None), one member's significance.
+
+        It is float32: positive for a vote of "same", negative for "different", and 0 if either row
+        has no label. It is symmetric, and the same on every back end, for any order of the columns.
+        """
+
+    def votes(
+        self, a: Array, b: Array | None, offsets: Array, member_weights: Array, threshold: float
+    ) -> tuple[Array, Array]:
+        """The weighted shares of the members that vote "same", and "different", in float32.
+
+        A vote counts if its significance exceeds the threshold, which is not negative. Where a row
+        has no label, half the member's weight goes each way. The weights have a positive sum, and
+        the order of the members is free.
+        """
+
+    def significance_histogram(self, memberships: Array, weights: Array, n_bins: int) -> Array:
+        """The sum of w_i w_j over the pairs i < j, by equal bins of |significance| from 0 to 1.
+
+        Weights and result are float64. Bins are closed on the left, and the last on both sides.
+        """
+
+    def smallest_distances(self, points: Array, labels: Array, n_clusters: int) -> Array:
+        """Clusters x clusters, in float64: the least Euclidean distance between their points.
+
+        Points are float32 and labels int32. The diagonal is 0, and an empty cluster is infinitely
+        far from the others.
+        """
