@@ -1,0 +1,230 @@
+"""Fuzzy c-means (Bezdek) on points with coordinates."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+
+from mastaba.clustering.errors import InputError, check_count, check_memory
+from mastaba.gpu_kernels.backend import Array, Backend
+from mastaba.gpu_kernels.selection import choose, on_device
+
+_POOL = 2048  # points that stand for all in choosing the first centres and the fuzzifier
+_BLOCK = 1 << 16  # elements of a temporary array: it should stay in the cache
+_TERMS_PER_POWER = 32  # what a membership costs beside its distance
+
+
+@dataclass(frozen=True)
+class Fuzzy:
+    """The float32 memberships, points x clusters, and the objective are those of these centres."""
+
+    centres: np.ndarray
+    memberships: np.ndarray
+    fuzzifier: float
+    objective: float
+    n_iter: int
+
+
+def fuzzy_c_means(
+    points: Any,
+    n_clusters: int,
+    rng: np.random.Generator,
+    *,
+    weights: Any = None,
+    fuzzifier: float | Literal["auto"] = "auto",
+    max_iter: int = 50,
+    tol: float = 1e-4,
+    init: Any = None,
+    backend: str = "auto",
+) -> Fuzzy:
+    """Minimise the sum of weight * membership ** fuzzifier * squared distance to the centre.
+
+    Args:
+        points: n x d finite numbers. The result is in main memory, wherever they are.
+        fuzzifier: above 1; the larger, the softer. The usual 2 draws the centres onto each other
+            in many dimensions, so "auto" takes a value up to 2 that is safe for these points.
+        tol: stop once no centre's squared move exceeds this share of the mean squared distance
+            from a point to its centres.
+        init: the first centres, n_clusters x d. By default greedy k-means++ finds them.
+
+    An iteration costs n x d x n_clusters terms, and only the last stores the memberships.
+    """
+    points = _checked_points(points, "points")
+    n_clusters = check_count("the number of clusters", n_clusters)
+    check_count("max_iter", max_iter)
+    if not isinstance(tol, Real) or not float(tol) >= 0:
+        raise InputError(f"tol must be a number of at least 0, not {tol!r}")
+    weights = _checked_weights(weights, len(points))
+    pool, masses = _pool(points, weights, n_clusters, rng)
+    if init is None and len(pool) < n_clusters:
+        raise InputError(
+            f"cannot make {n_clusters:,} clusters: the number of distinct points is {len(pool):,}"
+        )
+    init = None if init is None else _checked_points(init, "init", points.shape[1])
+    if init is not None and len(init) != n_clusters:
+        raise InputError(f"init has {len(init):,} centres, not {n_clusters:,}")
+
+    frame = _Frame(np.median(pool, axis=0), points, pool if init is None else init)
+    pool = frame.enter(pool, np.float64)
+    centres = _seeds(pool, masses, n_clusters, rng) if init is None else frame.enter(init, float)
+    if fuzzifier == "auto":
+        fuzzifier = _safe_fuzzifier(pool, masses, centres)
+    fuzzifier = _checked_fuzzifier(fuzzifier)
+
+    engine = _engine(backend, points, n_clusters, max_iter)
+    xp = engine.xp
+    points, weights, centres = map(xp.asarray, (frame.enter(points), weights, centres))
+    n_iter, settled = 0, False
+    while n_iter < max_iter and not settled:
+        sums, totals, objective = engine.fuzzy_step(points, weights, centres, fuzzifier)
+        pulled = totals[:, None] > 0  # a centre that no point pulls stays where it is
+        moved = xp.where(pulled, sums / xp.where(pulled, totals[:, None], 1), centres)
+        largest_move = float(((moved - centres) ** 2).sum(axis=1).max())
+        settled = largest_move * float(totals.sum()) <= tol * objective
+        centres, n_iter = moved, n_iter + 1
+    memberships, objective = _memberships(engine, points, weights, centres, fuzzifier)
+    centres = engine.to_host(centres) * frame.unit + frame.origin
+    return Fuzzy(centres, memberships, fuzzifier, objective * frame.unit * frame.unit, n_iter)
+
+
+def soft_memberships(
+    points: Any, centres: Any, fuzzifier: float, backend: str = "auto"
+) -> np.ndarray:
+    """Points x centres in float32: the memberships that fuzzy c-means gives for these centres."""
+    fuzzifier = _checked_fuzzifier(fuzzifier)
+    points = _checked_points(points, "points")
+    centres = _checked_points(centres, "centres", points.shape[1])
+    check_count("the number of centres", len(centres))
+    frame = _Frame(np.median(centres, axis=0), points, centres)
+    engine = _engine(backend, points, len(centres), 1)
+    arrays = frame.enter(points), np.ones(len(points)), frame.enter(centres)
+    points, weights, centres = map(engine.xp.asarray, arrays)
+    return _memberships(engine, points, weights, centres, fuzzifier)[0]
+
+
+class _Frame:
+    """Coordinates in which float32 keeps the points' differences, and no square overflows."""
+
+    def __init__(self, origin: np.ndarray, *contents: np.ndarray) -> None:
+        self.origin = origin.astype(np.float64)
+        reach = max(max(-rows.min(initial=0), rows.max(initial=0)) for rows in contents)
+        self.unit = float(np.ldexp(1.0, np.frexp(reach)[1] - 16)) or 1.0  # scales exactly
+
+    def enter(self, rows: np.ndarray, dtype: type = np.float32) -> np.ndarray:
+        entered: np.ndarray = np.empty(rows.shape, dtype)
+        step = max(1, _BLOCK // rows.shape[1])
+        for top in range(0, len(rows), step):
+            entered[top : top + step] = (rows[top : top + step] - self.origin) / self.unit
+        return entered
+
+
+def _engine(name: str, points: np.ndarray, n_clusters: int, n_steps: int) -> Backend:
+    cells = len(points) * n_clusters
+    check_memory(f"{len(points):,} x {n_clusters:,} memberships", 4 * cells, "take fewer clusters")
+    return choose(name, n_steps * cells * (2 * points.shape[1] + _TERMS_PER_POWER))
+
+
+def _memberships(
+    engine: Backend, points: Array, weights: Array, centres: Array, fuzzifier: float
+) -> tuple[np.ndarray, float]:
+    memberships = engine.xp.empty((len(points), len(centres)), np.float32)
+    _, _, objective = engine.fuzzy_step(points, weights, centres, fuzzifier, memberships)
+    return engine.to_host(memberships), objective
+
+
+def _pool(
+    points: np.ndarray, weights: np.ndarray, n_clusters: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Distinct points and their weights: a sample, unless that has too few for the clusters."""
+    rows, size = np.flatnonzero(weights), max(_POOL, 8 * n_clusters)
+    if len(rows) > size:
+        drawn = rng.choice(len(points), size, p=weights / weights.sum())
+        pool, counts = np.unique(points[drawn], axis=0, return_counts=True)
+        if len(pool) >= n_clusters:
+            return pool, counts.astype(np.float64)
+    pool, places = np.unique(points[rows], axis=0, return_inverse=True)
+    return pool, np.bincount(places.ravel(), weights[rows])
+
+
+def _seeds(
+    pool: np.ndarray, masses: np.ndarray, n_clusters: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Greedy k-means++ (Arthur and Vassilvitskii), then the mean of the points nearest to each."""
+    n_trials = 4 + 2 * int(np.log(n_clusters))
+    chosen: list[int] = []
+    nearest, chances = np.full(len(pool), np.inf), masses
+    for _ in range(n_clusters):
+        trials = rng.choice(len(pool), n_trials if chosen else 1, p=chances / chances.sum())
+        squares = np.minimum(_squares(pool[trials], pool), nearest)
+        best = (squares @ masses).argmin()
+        chosen.append(trials[best])
+        nearest = squares[best]
+        chances = masses * np.maximum(nearest, 1e-100)  # where rounding hides a distinct point
+        chances[chosen] = 0
+    labels = _squares(pool, pool[chosen]).argmin(axis=1)
+    labels[chosen] = np.arange(n_clusters)
+    return _means(pool, masses, labels)
+
+
+def _safe_fuzzifier(pool: np.ndarray, masses: np.ndarray, centres: np.ndarray) -> float:
+    """Halfway from 1 to where centres begin to collapse, in the whole or within clusters.
+
+    Coinciding centres stay together above 1 / (1 - 2 s), where s is the largest eigenvalue of the
+    second moments of the directions from there to the points (Yu, Cheng and Huang).
+    """
+    _, nearest = np.unique(_squares(pool, centres).argmin(axis=1), return_inverse=True)
+    shares = []
+    for labels in np.zeros_like(nearest), nearest:
+        gaps = pool - _means(pool, masses, labels)[labels]
+        lengths = np.linalg.norm(gaps, axis=1)
+        away = (lengths > 0) & (np.bincount(labels)[labels] > 1)
+        if away.any():
+            factors = np.sqrt(masses[away] / masses[away].sum()) / lengths[away]
+            scaled = gaps[away] * factors[:, None]
+            moments = scaled.T @ scaled if len(scaled) > scaled.shape[1] else scaled @ scaled.T
+            shares.append(np.linalg.eigvalsh(moments)[-1])
+    share = min([*shares, 1 / 3])
+    return 1 + float(f"{share / (1 - 2 * share):.2g}")
+
+
+def _squares(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", a, a)[:, None] + np.einsum("ij,ij->i", b, b) - 2 * (a @ b.T)
+
+
+def _means(pool: np.ndarray, masses: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    sums = np.stack([np.bincount(labels, masses * column) for column in pool.T], axis=1)
+    return sums / np.bincount(labels, masses)[:, None]
+
+
+def _checked_points(array: Any, what: str, n_columns: int | None = None) -> np.ndarray:
+    try:
+        rows = np.asarray(array.get() if on_device(array) else array)
+        rows = rows if rows.dtype in (np.float32, np.complex128) else np.asarray(rows, np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"{what} must hold numbers only") from None
+    if rows.ndim != 2 or not rows.shape[1] or rows.dtype.kind == "c":
+        raise InputError(f"{what} must be 2-D and real, one point a row, not {rows.shape}")
+    if n_columns not in (None, rows.shape[1]):
+        raise InputError(f"{what} has {rows.shape[1]:,} columns and points has {n_columns:,}")
+    if not (finite := np.isfinite(rows)).all():
+        row, column = np.argwhere(~finite)[0]
+        raise InputError(f"{what} holds {rows[row, column]} in row {row}, column {column}")
+    return rows
+
+
+def _checked_weights(weights: Any, n_points: int) -> np.ndarray:
+    if not n_points:
+        raise InputError("there are no points to cluster")
+    if weights is None:
+        return np.ones(n_points)
+    weights = np.array(weights.get() if on_device(weights) else weights, np.float64)
+    if weights.shape != (n_points,) or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
+        raise InputError(f"weights must be {n_points:,} finite numbers, not negative nor all 0")
+    return weights
+
+
+def _checked_fuzzifier(fuzzifier: object) -> float:
+    if not isinstance(fuzzifier, Real) or not 1 < float(fuzzifier) < np.inf:
+        raise InputError(f"the fuzzifier must be a number above 1, not {fuzzifier!r}")
+    return float(fuzzifier)
