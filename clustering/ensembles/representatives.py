@@ -1,0 +1,162 @@
+"""At most a few thousand weighted objects that stand for all, so that no n x n matrix is needed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from mastaba.clustering.ensembles import softening
+from mastaba.clustering.ensembles.members import Member
+from mastaba.clustering.errors import check_memory
+from mastaba.clustering.methods.leaders import find_leaders, space_for
+from mastaba.clustering.methods.sampling import distinct
+from mastaba.clustering.units.units import Units
+from mastaba.clustering.units.variable import Variable
+
+LIMIT = 2000
+
+_LEADER_ITERATIONS = 2  # leaders only summarise, so they need not come to rest
+_MOST_PARTS = 64  # of objects that every member labels alike
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Representatives:
+    """Groups of objects that an aggregate never parts. Members lie side by side in the columns.
+
+    Attributes:
+        weights: the weight of each one's objects; always positive.
+        tallies: the share of its objects that has each label of each member.
+        shares: its memberships in each member's clusters, or zeros if the member has no label.
+        offsets: member j has the columns `offsets[j]:offsets[j + 1]`.
+        centres: the mean of its objects' points, if there is data.
+        is_estimated: whether any of them stands for objects that differ.
+    """
+
+    weights: np.ndarray
+    tallies: np.ndarray
+    shares: np.ndarray
+    offsets: np.ndarray
+    centres: np.ndarray | None
+    is_estimated: bool
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @property
+    def n_members(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def spans(self) -> list[slice]:
+        """The columns of each member."""
+        return [slice(*pair) for pair in pairwise(self.offsets.tolist())]
+
+    @property
+    def coordinates(self) -> np.ndarray:
+        return self.shares if self.centres is None else self.centres
+
+    @cached_property
+    def coassociation(self) -> np.ndarray:
+        """Square: the share of members that put two objects together; no label counts half."""
+        tallies = self.tallies.astype(np.float64)
+        labelled = np.add.reduceat(tallies, self.offsets[:-1], axis=1)
+        lead = tallies @ tallies.T - labelled @ labelled.T / 2
+        return (lead / self.n_members + 0.5).astype(np.float32).clip(0, 1)
+
+    def sums(self, labels: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Clusters x columns: the weighted sum of the values of each cluster's representatives."""
+        return ((labels == np.arange(labels.max() + 1)[:, None]) * self.weights) @ values
+
+    def means(self, labels: np.ndarray, values: np.ndarray) -> np.ndarray:
+        return self.sums(labels, values) / np.bincount(labels, self.weights)[:, None]
+
+
+def represent(
+    members: list[Member],
+    points: np.ndarray | None,
+    weights: np.ndarray,
+    rng: np.random.Generator,
+    backend: str,
+) -> tuple[Representatives, np.ndarray]:
+    """The representatives, and the place of each object among them."""
+    offsets = np.cumsum([0] + [member.n_clusters for member in members], dtype=np.int32)
+    needed = 32.0 * min(len(weights), 2 * LIMIT) * offsets[-1]
+    check_memory(f"members with {offsets[-1]:,} clusters in all", needed, "use fewer members")
+    weights = weights.clip(min=1e-12 * weights[weights > 0].min())  # a weightless one just follows
+    details = [member.memberships for member in members if member.memberships is not None]
+    places, is_estimated = _group(
+        members, details + [points] * (points is not None), weights, rng, backend
+    )
+    totals, groups = np.bincount(places, weights), rows_by_label(places)
+    fractions = weights / totals[places]
+
+    def means(values: np.ndarray) -> np.ndarray:
+        return np.array([fractions[rows] @ values.take(rows, axis=0) for rows in groups])
+
+    def tally(member: Member) -> np.ndarray:
+        width = member.n_clusters + 1
+        cells = np.bincount(places * width + member.codes, fractions, len(totals) * width)
+        return cells.reshape(-1, width)[:, :-1]
+
+    tallies = np.hstack([tally(member) for member in members])
+    centres = None if points is None else means(points).astype(np.float32)
+    shares = np.empty(tallies.shape, np.float32)
+    for member, (start, stop) in zip(members, pairwise(offsets), strict=True):
+        if member.memberships is not None:
+            shares[:, start:stop] = means(member.memberships)
+        elif centres is not None:
+            shares[:, start:stop] = softening.from_points(tallies[:, start:stop], totals, centres)
+        else:
+            shares[:, start:stop] = softening.from_others(tallies[:, start:stop], totals, tallies)
+    tallies = tallies.astype(np.float32)
+    return Representatives(totals, tallies, shares, offsets, centres, is_estimated), places
+
+
+def rows_by_label(labels: np.ndarray) -> list[np.ndarray]:
+    narrow = labels.astype(np.min_scalar_type(labels.max()))  # which sorts in linear time
+    return np.split(narrow.argsort(kind="stable"), np.bincount(labels).cumsum()[:-1])
+
+
+def nearest(rows: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """For each row, the nearest of the targets."""
+    origin = targets.mean(axis=0, dtype=np.float64)
+    centred, step = targets - origin, max(1, 2**17 // len(targets))
+    halves = np.square(centred).sum(axis=1) / 2
+    found = np.empty(len(rows), np.int32)
+    for start in range(0, len(rows), step):
+        products = (rows[start : start + step] - origin) @ centred.T
+        found[start : start + step] = np.subtract(halves, products, out=products).argmin(axis=1)
+    return found
+
+
+def _group(
+    members: list[Member],
+    details: list[np.ndarray],
+    weights: np.ndarray,
+    rng: np.random.Generator,
+    backend: str,
+) -> tuple[np.ndarray, bool]:
+    """Group the objects by their labels first, and by the details as far as there is room."""
+    codes = np.column_stack([member.codes for member in members])
+    if len(codes) <= LIMIT:
+        inverse = np.unique(np.hstack([codes, *details]), axis=0, return_inverse=True)[1]
+        return inverse.astype(np.int32), False
+    variables = tuple(
+        Variable(str(j), "ordinal", False, 1 / len(members), tuple(map(str, range(m.n_clusters))))
+        for j, m in enumerate(members)
+    )
+    space, places = distinct(space_for(Units(variables, codes, weights), "l2", LIMIT, backend, 1))
+    if len(space) > LIMIT:
+        places = find_leaders(space, LIMIT, rng, 1, _LEADER_ITERATIONS).labels[places]
+        return space.backend.to_host(places), True
+    places = space.backend.to_host(places)
+    if not details:
+        return places, False
+    spare = (LIMIT - len(space)) / weights.sum()
+    for cell, rows in enumerate(rows_by_label(places)):
+        n_parts = min(1 + int(spare * weights[rows].sum()), _MOST_PARTS, len(rows))
+        values = np.hstack([detail.take(rows, axis=0) for detail in details])
+        seeds = np.unique(rng.choice(values, n_parts, replace=False), axis=0)
+        places[rows] = cell * _MOST_PARTS + nearest(values, seeds)
+    return (np.cumsum(np.bincount(places) > 0, dtype=np.int32) - 1)[places], True
