@@ -65,7 +65,7 @@ def hard_member(labels: Any, what: str) -> Member:
     column = as_frame({what: labels}).to_series()
     column = column if column.dtype.is_numeric() else column.cast(pl.String)
     names = column.drop_nulls().unique(maintain_order=True)
-    names = names.filter(names != -1 if names.dtype.is_numeric() else ~names.is_in(["-1", ""]))
+    names = names.filter(~names.cast(pl.String).is_in(["-1", "-1.0", ""]))
     _check_width(len(names), what)
     codes = column.replace_strict(
         names, np.arange(len(names)), default=len(names), return_dtype=pl.UInt16
