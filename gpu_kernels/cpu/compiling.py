@@ -4,6 +4,7 @@ import logging
 from functools import cache
 from typing import Any, cast
 
+import numpy as np
 from numba import njit
 from numba.core import event
 
@@ -12,6 +13,13 @@ from mastaba.gpu_kernels.backend import Function
 
 def compiled(function: Function) -> Function:
     return cast(Function, _dispatcher(function))
+
+
+def frozen(array: np.ndarray) -> np.ndarray:
+    """A read-only view, so that one compiled kernel serves both kinds of array."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 @cache

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mastaba.gpu_kernels.backend import CANCELLATION, Term
-from mastaba.gpu_kernels.cpu.compiling import compiled
+from mastaba.gpu_kernels.cpu.compiling import compiled, frozen
 from mastaba.gpu_kernels.cpu.threads import spread
 from mastaba.gpu_kernels.cpu.vectors import (
     TILE_BYTES,
@@ -72,9 +72,7 @@ def pairwise(
 def _packed(rows: np.ndarray, width: int, working: type[np.number]) -> Packed:
     count = -(-len(rows) // width)
     panels = aligned((count, rows.shape[1], width), working)
-    rows = rows.view()
-    rows.flags.writeable = False  # one compiled kernel then serves both kinds of array
-    packed = Packed(rows, panels, np.empty(count * width, working))
+    packed = Packed(frozen(rows), panels, np.empty(count * width, working))
     fixed_point = working is np.int32
     spread(lambda *span: _pack(packed, fixed_point, *span), count, 32 * width * rows.shape[1])
     return packed

@@ -4,7 +4,7 @@ import numpy as np
 from numba import config
 
 from mastaba.gpu_kernels.backend import Array, BackendAbsent, Function
-from mastaba.gpu_kernels.cpu import coded
+from mastaba.gpu_kernels.cpu import coded, points, voting
 from mastaba.gpu_kernels.cpu.compiling import compiled
 from mastaba.gpu_kernels.cpu.pairwise import pairwise
 from mastaba.gpu_kernels.cpu.threads import thread_count
@@ -19,6 +19,11 @@ class CpuBackend(NumpyBackend):
     lookup = staticmethod(coded.lookup)
     nearest = staticmethod(coded.nearest)
     move = staticmethod(coded.move)
+    fuzzy_step = staticmethod(points.fuzzy_step)
+    significance = staticmethod(voting.significance)
+    votes = staticmethod(voting.votes)
+    significance_histogram = staticmethod(voting.significance_histogram)
+    smallest_distances = staticmethod(points.smallest_distances)
 
     def __init__(self) -> None:
         if config.DISABLE_JIT:

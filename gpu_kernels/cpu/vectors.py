@@ -7,6 +7,7 @@ indexed flat, without bounds checks.
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -114,19 +115,75 @@ def minimum(typing: Any, x: Any, y: Any) -> Any:
     return x(x, x), lambda context, builder, signature, values: _minimum(builder, x.dtype, *values)
 
 
+def _folded(builder: Any, rest: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    while half := rest.type.count // 2:
+        picks = (ir.VectorType(_INDEX, half)(list(range(at, at + half))) for at in (0, half))
+        rest = combine(*(builder.shuffle_vector(rest, rest, pick) for pick in picks))
+    return builder.extract_element(rest, _INDEX(0))
+
+
 @intrinsic
 def lowest(typing: Any, vector: Any) -> Any:
     """The least of the lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        rest = values[0]
-        while half := rest.type.count // 2:
-            picks = (ir.VectorType(_INDEX, half)(list(range(at, at + half))) for at in (0, half))
-            halves = [builder.shuffle_vector(rest, rest, pick) for pick in picks]
-            rest = _minimum(builder, vector.dtype, *halves)
-        return builder.extract_element(rest, _INDEX(0))
+        return _folded(builder, values[0], partial(_minimum, builder, vector.dtype))
 
     return vector.dtype(vector), emit
+
+
+@intrinsic
+def total(typing: Any, floats: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _folded(builder, values[0], builder.fadd)
+
+    return floats.dtype(floats), emit
+
+
+@intrinsic
+def gather(typing: Any, array: Any, start: Any, places: Any) -> Any:
+    """`array[start + place]` for the place in each lane."""
+    vector = Vector(array.dtype, places.lanes)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        first, found = builder.gep(data, [values[1]]), context.get_value_type(vector)(ir.Undefined)
+        for lane in map(_INDEX, range(places.lanes)):
+            value = builder.load(builder.gep(first, [builder.extract_element(values[2], lane)]))
+            found = builder.insert_element(found, value, lane)
+        return found
+
+    return vector(array, types.intp, places), emit
+
+
+@intrinsic
+def reinterpreted(typing: Any, vector: Any) -> Any:
+    """The bits of float32 lanes as int32, or the reverse."""
+    other = Vector(types.int32 if vector.dtype == types.float32 else types.float32, vector.lanes)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.bitcast(values[0], context.get_value_type(other))
+
+    return other(vector), emit
+
+
+def _choice(comparison: str) -> Any:
+    @intrinsic
+    def choose(typing: Any, x: Any, y: Any, yes: Any, no: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            is_float = isinstance(x.dtype, types.Float)
+            compare = builder.fcmp_ordered if is_float else builder.icmp_signed
+            return builder.select(compare(comparison, *values[:2]), *values[2:])
+
+        return yes(x, x, yes, yes), emit
+
+    return choose
+
+
+if_less, if_equal = _choice("<"), _choice("==")
+"""Lane by lane, the third argument where the first two compare so, and elsewhere the fourth."""
 
 
 @intrinsic
@@ -151,9 +208,14 @@ def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
 
     @overload(operation, strict=False)
     def on_vectors(x: Any, y: Any) -> Any:
+        if isinstance(x, Vector) and isinstance(y, types.Number):
+            return lambda x, y: apply(x, splat(y, x))
         return (lambda x, y: apply(x, y)) if isinstance(x, Vector) else None
 
 
 _define(operator.add, "add")
 _define(operator.sub, "sub")
 _define(operator.mul, "mul")
+_define(operator.truediv, "div")
+_define(operator.lshift, "shl")
+_define(operator.rshift, "ashr")
