@@ -1,5 +1,5 @@
 // What every kernel file starts with. `kernels.py` puts it there and defines the sizes that host
-// and device share: THREADS, NEAREST_THREADS, TILE_BYTES, STAGE_COLUMNS and CANCELLATION.
+// and device share: THREADS, TILE_BYTES and the others in its OPTIONS.
 //
 // Grids have one dimension, and a job may be cut into several launches. So the first parameter
 // of every kernel is the number of the launch's first block. Every scalar parameter is an Index.

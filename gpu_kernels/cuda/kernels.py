@@ -11,12 +11,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from mastaba.gpu_kernels.backend import CANCELLATION, Term
+from mastaba.gpu_kernels.ballots import ONE
 
 THREADS = 256
 NEAREST_THREADS = 512  # a large slab leaves room for one block on a multiprocessor
 TILE_BYTES = 512  # one column of the rows in a block of `pairwise`
 STAGE_COLUMNS = 16
 SLAB_WIDTHS = (4, 8, 16, 32)
+VOTE_TILE = 64
 
 OPTIONS = (
     "--std=c++17",
@@ -25,6 +27,8 @@ OPTIONS = (
     f"-DTILE_BYTES={TILE_BYTES}",
     f"-DSTAGE_COLUMNS={STAGE_COLUMNS}",
     f"-DCANCELLATION={CANCELLATION}",
+    f"-DVOTE_TILE={VOTE_TILE}",
+    f"-DONE={ONE}",
 )
 
 _C_TYPES = {
@@ -92,6 +96,11 @@ KERNELS = {
         ),
         *(Kernel("tallies.cu", "move", (code,)) for code in _CODES),
         Kernel("tallies.cu", "sum_rows"),
+        *(Kernel("points.cu", name) for name in ("fuzzy_step", "smallest_squares")),
+        *(
+            Kernel("voting.cu", name)
+            for name in ("pack_ballots", "significance", "votes", "significance_histogram")
+        ),
     ]
 }
 

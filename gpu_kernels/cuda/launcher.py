@@ -17,6 +17,15 @@ WATCHDOG_TERMS = 2**32
 
 _DEFAULT_SHARED_BYTES = 48 << 10  # a kernel must ask for more
 
+# These three are estimates: no card has been at hand to tune them on.
+_BLOCKS_PER_MULTIPROCESSOR = 8  # enough that the last ones leave few multiprocessors idle
+MOST_TURNS = 32  # of a block's loop over its span: enough to repay filling shared memory
+TERMS_PER_ACCESS = 16  # what a scattered read or an atomic costs
+
+
+def groups(n_items: int, size: int) -> int:
+    return -(-n_items // size)
+
 
 class Launcher:
     """Launches on CuPy's current device and stream."""
@@ -32,6 +41,15 @@ class Launcher:
     @property
     def most_shared_bytes(self) -> int:
         return self._attribute("MaxSharedMemoryPerBlockOptin")
+
+    @property
+    def enough_blocks(self) -> int:
+        return self.multiprocessors * _BLOCKS_PER_MULTIPROCESSOR
+
+    def span(self, kernel: Kernel, n_items: int) -> int:
+        """The items for one block: many, as long as there are blocks for the whole device."""
+        turns = n_items // (self.enough_blocks * kernel.threads)
+        return kernel.threads * min(max(1, turns), MOST_TURNS)
 
     def __call__(
         self, kernel: Kernel, *arguments: Any, blocks: int, block_terms: int, shared_bytes: int = 0

@@ -1,35 +1,29 @@
 """The primitives as CUDA kernels: the layout of their data and the shape of their grids."""
 
-from types import ModuleType
-
 import numpy as np
 
 from mastaba.gpu_kernels import selection
 from mastaba.gpu_kernels.backend import Array, Function, Term
 from mastaba.gpu_kernels.cuda.detection import broken, broken_if_fails, find_cupy
+from mastaba.gpu_kernels.cuda.ensembles import EnsemblePrimitives
 from mastaba.gpu_kernels.cuda.kernels import (
     KERNELS,
     SLAB_WIDTHS,
     STAGE_COLUMNS,
     THREADS,
     TILE_BYTES,
-    Kernel,
     instance,
 )
-from mastaba.gpu_kernels.cuda.launcher import Launcher
+from mastaba.gpu_kernels.cuda.launcher import TERMS_PER_ACCESS, Launcher, groups
 
-# These four are estimates: no card has been at hand to tune them on.
-_BLOCKS_PER_MULTIPROCESSOR = 8  # enough that the last ones leave few multiprocessors idle
-_MOST_TURNS = 32  # of a block's loop over its span: enough to repay filling shared memory
-_MOST_PRIVATE_CELLS = 6144  # 48 KiB; among more cells, threads seldom meet
-_TERMS_PER_ACCESS = 16  # what a scattered read or an atomic costs
+_MOST_PRIVATE_CELLS = 6144  # 48 KiB; an estimate of where threads seldom meet in a cell
 
 
-class CudaBackend:
+class CudaBackend(EnsemblePrimitives):
     name = "cuda"
 
     def __init__(self) -> None:
-        self.xp: ModuleType = find_cupy()
+        self.xp = find_cupy()
         self._launch = Launcher(self.xp)
         with broken_if_fails("a trial launch"):
             # CuPy's own kernels take part, because they need headers that ours do not.
@@ -60,8 +54,8 @@ class CudaBackend:
         n_columns, tile = a.shape[1], TILE_BYTES // np.dtype(dtype).itemsize
         if b.shape[1] != n_columns:
             raise ValueError(f"rows of {n_columns} and of {b.shape[1]} columns cannot be compared")
-        n_stages = _groups(n_columns, STAGE_COLUMNS)
-        down, across = _groups(len(a), tile), _groups(len(b), tile)
+        n_stages = groups(n_columns, STAGE_COLUMNS)
+        down, across = groups(len(a), tile), groups(len(b), tile)
         packed_a = self._pack(a, (down, n_stages * STAGE_COLUMNS, tile), dtype)
         packed_b = packed_a
         if not symmetric:
@@ -85,8 +79,8 @@ class CudaBackend:
         self._launch(
             instance("lookup", codes.dtype),
             *(codes, *codes.shape, offsets, table, table.shape[1], sums),
-            blocks=_groups(sums.size, THREADS),
-            block_terms=THREADS * len(offsets) * _TERMS_PER_ACCESS,
+            blocks=groups(sums.size, THREADS),
+            block_terms=THREADS * len(offsets) * TERMS_PER_ACCESS,
         )
         return sums
 
@@ -94,18 +88,18 @@ class CudaBackend:
         n_bins, n_leaders = table.shape
         width, staged = self._slab_width(n_bins, n_leaders)
         kernel = instance("nearest", codes.dtype, width, "true" if staged else "false")
-        n_slabs = _groups(n_leaders, width)
+        n_slabs = groups(n_leaders, width)
         # Copies of the last leader fill the last slab. They lose every tie against it.
         leaders = self.xp.minimum(self.xp.arange(n_slabs * width), n_leaders - 1)
         slabs = table.take(leaders, axis=1).reshape(n_bins, n_slabs, width).transpose(1, 0, 2)
         keys = self.xp.full(len(codes), np.iinfo(np.int64).max, np.uint64)
-        span = self._span(kernel, len(codes) * n_slabs)
+        span = self._launch.span(kernel, len(codes) * n_slabs)
         self._launch(
             kernel,
             *(codes, *codes.shape, offsets),
             *(self.xp.ascontiguousarray(slabs), n_slabs, n_bins, span, keys),
-            blocks=_groups(len(codes), span) * n_slabs,
-            block_terms=span * len(offsets) * (width + _TERMS_PER_ACCESS),
+            blocks=groups(len(codes), span) * n_slabs,
+            block_terms=span * len(offsets) * (width + TERMS_PER_ACCESS),
             shared_bytes=n_bins * width * table.itemsize if staged else 0,
         )
         halves = keys.view(np.int32)
@@ -121,25 +115,25 @@ class CudaBackend:
         after: Array,
     ) -> None:
         kernel = instance("move", codes.dtype)
-        span, n_private = self._span(kernel, len(codes)), _private_cells(counts)
+        span, n_private = self._launch.span(kernel, len(codes)), _private_cells(counts)
         self._launch(
             kernel,
             *(codes, *codes.shape, offsets, weights, before, after),
             *(counts.shape[1], span, n_private, counts),
-            blocks=_groups(len(codes), span) if codes.size else 0,
-            block_terms=span * len(offsets) * 2 * _TERMS_PER_ACCESS,
+            blocks=groups(len(codes), span) if codes.size else 0,
+            block_terms=span * len(offsets) * 2 * TERMS_PER_ACCESS,
             shared_bytes=n_private * counts.itemsize,
         )
 
     def sum_rows(self, rows: Array, labels: Array, n_clusters: int) -> Array:
         kernel = KERNELS["sum_rows"]
         sums = self.xp.zeros((n_clusters, rows.shape[1]), np.float64)
-        span, n_private = self._span(kernel, rows.size), _private_cells(sums)
+        span, n_private = self._launch.span(kernel, rows.size), _private_cells(sums)
         self._launch(
             kernel,
             *(rows, *rows.shape, labels, span, n_private, sums),
-            blocks=_groups(rows.size, span),
-            block_terms=span * _TERMS_PER_ACCESS,
+            blocks=groups(rows.size, span),
+            block_terms=span * TERMS_PER_ACCESS,
             shared_bytes=n_private * sums.itemsize,
         )
         return sums
@@ -152,8 +146,8 @@ class CudaBackend:
         self._launch(
             instance("pack", dtype),
             *(rows, *rows.shape, n_tiles, depth // STAGE_COLUMNS, tiles, limits),
-            blocks=_groups(limits.size, THREADS),
-            block_terms=THREADS * depth * _TERMS_PER_ACCESS,
+            blocks=groups(limits.size, THREADS),
+            block_terms=THREADS * depth * TERMS_PER_ACCESS,
         )
         return tiles, limits
 
@@ -163,15 +157,6 @@ class CudaBackend:
         room = self._launch.most_shared_bytes // np.dtype(np.int32).itemsize
         fitting = [width for width in SLAB_WIDTHS if width <= enough and width * n_bins <= room]
         return (fitting[-1], True) if fitting else (enough, False)
-
-    def _span(self, kernel: Kernel, n_items: int) -> int:
-        """The items for one block: many, as long as there are blocks for the whole device."""
-        threads = self._launch.multiprocessors * _BLOCKS_PER_MULTIPROCESSOR * kernel.threads
-        return kernel.threads * min(max(1, n_items // threads), _MOST_TURNS)
-
-
-def _groups(n_items: int, size: int) -> int:
-    return -(-n_items // size)
 
 
 def _private_cells(cells: Array) -> int:

@@ -14,41 +14,6 @@ FLOATS = [np.float32, np.float64]
 CODES = [np.uint8, np.uint16]
 
 
-class OnHost:
-    """A back end called with read-only NumPy arrays, and answering in NumPy arrays."""
-
-    def __init__(self, name):
-        self.backend = selection.load(name)
-
-    def send(self, argument):
-        if not isinstance(argument, np.ndarray):
-            return argument
-        frozen = argument.copy()
-        frozen.flags.writeable = False
-        return self.backend.xp.asarray(frozen)
-
-    def fetch(self, result):
-        if isinstance(result, tuple):
-            return tuple(map(self.fetch, result))
-        assert isinstance(result, self.backend.xp.ndarray)
-        assert result.flags.c_contiguous
-        return self.backend.to_host(result)
-
-    def move(self, counts, *arguments):
-        counts = self.backend.xp.asarray(counts.copy())
-        self.backend.move(counts, *map(self.send, arguments))
-        return self.fetch(counts)
-
-    def __getattr__(self, name):
-        primitive = getattr(self.backend, name)
-        return lambda *arguments: self.fetch(primitive(*map(self.send, arguments)))
-
-
-@pytest.fixture
-def primitives(backend):
-    return OnHost(backend)
-
-
 def distributions(rng, n_rows, n_columns, term="absolute"):
     """Rows so scaled that the sum of the term is at most 1."""
     shares = rng.random((n_rows, n_columns)) ** 3

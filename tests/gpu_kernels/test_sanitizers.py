@@ -68,6 +68,10 @@ FAULTS = {
         *("thread", "pairwise", "if (mirrored) __syncthreads();", ""),
         "data race",
     ),
+    "pulls overwritten while they are summed": (
+        *("thread", "points", "__syncthreads();  // before", "//"),
+        "data race",
+    ),
     "a missing atomic": (
         *("thread", "tallies", "atomicAdd(cells + cell, amount)", "cells[cell] += amount"),
         "data race",

@@ -31,6 +31,12 @@ static double fma(double x, double y, double z) { return __builtin_fma(x, y, z);
 static float fminf(float x, float y) { return x < y ? x : y; }
 static unsigned min(unsigned x, unsigned y) { return x < y ? x : y; }
 static int __ffsll(long long x) { return __builtin_ffsll(x); }
+static float sqrtf(float x) { return __builtin_sqrtf(x); }
+static float exp2f(float x) { return __builtin_exp2f(x); }
+static float log2f(float x) { return __builtin_log2f(x); }
+static int __float2int_rn(float x) { return __builtin_rintf(x); }
+static long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
+static unsigned __sad(int x, int y, unsigned sum) { return sum + __builtin_abs(x - y); }
 
 namespace emulator {
 

@@ -53,6 +53,22 @@ def tallies(backend):
         backend.sum_rows(cupy.ones((n_rows, 3)), after, n_clusters)
 
 
+def points(backend):
+    rows, weights = cupy.asarray(rng.random((8195, 3)), np.float32), cupy.ones(8195)
+    backend.fuzzy_step(rows, weights, rows[:9], 2)  # a block takes two turns
+    backend.fuzzy_step(rows[:259], weights[:259], rows[:67], 1.3, cupy.empty((259, 67), np.float32))
+    backend.smallest_distances(rows[:515], random_labels(0, 5, 515), 6)
+
+
+def voting(backend):
+    counts = rng.integers(3, size=(131, 6))  # with ties, and rows without a label
+    rows, offsets = cupy.asarray(counts / 8, np.float32), cupy.asarray([0, 1, 4, 6], np.int32)
+    for other in None, rows[:3]:
+        backend.significance(rows[:, 1:4].copy(), other if other is None else other[:, 1:4].copy())
+        backend.votes(rows, other, offsets, cupy.ones(3), 0.1)
+    backend.significance_histogram(cupy.eye(131, 2, dtype=np.float32), cupy.ones(131), 3)
+
+
 def main(jobs, correct="", faulty=""):
     class Module(cupy.RawModule):
         def get_function(self, name):
@@ -62,7 +78,7 @@ def main(jobs, correct="", faulty=""):
 
     cupy.RawModule = Module
     sys.modules["cupy"] = cupy
-    {"pairwise": pairwise, "lookups": lookups, "tallies": tallies}[jobs](CudaBackend())
+    {job.__name__: job for job in (pairwise, lookups, tallies, points, voting)}[jobs](CudaBackend())
 
 
 if __name__ == "__main__":
