@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mastaba.clustering.ensembles.consensus import consensus
+from mastaba.clustering.ensembles.choice import MOST_CLUSTERS, SAMPLE, best_cut
+from mastaba.clustering.ensembles.consensus import consensus_tree, majority
 from mastaba.clustering.ensembles.members import checked_members, hard_member
-from mastaba.clustering.ensembles.representatives import Representatives, nearest, represent
+from mastaba.clustering.ensembles.neighbours import nearest, sample_rows
+from mastaba.clustering.ensembles.representatives import Representatives, represent
 from mastaba.clustering.ensembles.steering import Path, merges, splits
 from mastaba.clustering.errors import InputError, check_count, check_memory, notify
 from mastaba.clustering.methods.sampling import Seed, generator
@@ -172,7 +174,7 @@ class Aggregate:
     def cut(self, n_clusters: int) -> "Aggregate":
         """The members' consensus in exactly so many clusters, whatever the edits so far."""
         count = _checked_k(n_clusters, self.representatives)
-        return self._after("cut", consensus(self.representatives, count, self._engine))
+        return self._after("cut", consensus_tree(self.representatives, self._engine)[0].cut(count))
 
     def with_labels(self, labels: ArrayLike) -> "Aggregate":
         """Any clustering of the same objects. Those of one representative follow its majority."""
@@ -289,9 +291,18 @@ def aggregate(
     if data is not None and len(data) != n_objects:
         raise InputError(f"there are {len(data):,} points for {n_objects:,} objects")
     weights = checked_row_weights(sample_weight, n_objects)
-    objects, places = represent(checked, data, weights, generator(random_state), backend)
-    count = None if n_clusters is None else _checked_k(n_clusters, objects)
-    labels = _by_size(consensus(objects, count, _engine(objects, backend)), objects.weights)
+    rng = generator(random_state)
+    objects, places = represent(checked, data, weights, rng, backend)
+    engine = _engine(objects, backend)
+    if n_clusters is not None:
+        count = _checked_k(n_clusters, objects)
+        labels = consensus_tree(objects, engine)[0].cut(count)
+    elif data is None:
+        labels = majority(objects, engine)
+    else:
+        rows = sample_rows(weights, SAMPLE, rng)
+        labels = _chosen_cut(objects, data[rows], places[rows], engine)
+    labels = _by_size(labels, objects.weights)
     row_weights = None if sample_weight is None else weights
     first_step = labels[None], np.zeros(1, np.int64), np.full(1, np.nan)
     return Aggregate(objects, places, row_weights, data, *first_step, backend)
@@ -325,6 +336,18 @@ def check_aggregate(found: Aggregate) -> None:
         raise ValueError("an aggregate has wrong places")
     if found.backend not in ("auto", *BACKENDS):
         raise ValueError("an aggregate has an unknown back end")
+
+
+def _chosen_cut(
+    objects: Representatives, points: np.ndarray, places: np.ndarray, engine: Backend
+) -> np.ndarray:
+    """The best cut for a sample of the points, or the majority if there is nothing to choose."""
+    most = min(np.diff(objects.offsets).max(), MOST_CLUSTERS, len(objects) - 1)
+    tree, similarities = consensus_tree(objects, engine)
+    if most < 2 or similarities[most - 1] < 1e-9 or (points == points[0]).all():
+        return majority(objects, engine)
+    cuts = [tree.cut(k)[places] for k in range(2, most + 1)]
+    return tree.cut(2 + best_cut(cuts, similarities, points))
 
 
 def _engine(objects: Representatives, backend: str) -> Backend:

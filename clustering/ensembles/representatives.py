@@ -6,8 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from mastaba.clustering.ensembles import softening
 from mastaba.clustering.ensembles.members import Member
+from mastaba.clustering.ensembles.neighbours import nearest
+from mastaba.clustering.ensembles.softening import affinities, softened
 from mastaba.clustering.errors import check_memory
 from mastaba.clustering.methods.leaders import find_leaders, space_for
 from mastaba.clustering.methods.sampling import distinct
@@ -101,14 +102,14 @@ def represent(
 
     tallies = np.hstack([tally(member) for member in members])
     centres = None if points is None else means(points).astype(np.float32)
+    affinity = tallies @ tallies.T if centres is None else affinities(centres)
+    closeness = affinity @ (tallies * totals[:, None] / (totals @ tallies).clip(min=1e-300))
     shares = np.empty(tallies.shape, np.float32)
-    for member, (start, stop) in zip(members, pairwise(offsets), strict=True):
-        if member.memberships is not None:
-            shares[:, start:stop] = means(member.memberships)
-        elif centres is not None:
-            shares[:, start:stop] = softening.from_points(tallies[:, start:stop], totals, centres)
+    for member, span in zip(members, map(slice, offsets, offsets[1:]), strict=False):
+        if member.memberships is None:
+            shares[:, span] = softened(tallies[:, span], totals, closeness[:, span])
         else:
-            shares[:, start:stop] = softening.from_others(tallies[:, start:stop], totals, tallies)
+            shares[:, span] = means(member.memberships)
     tallies = tallies.astype(np.float32)
     return Representatives(totals, tallies, shares, offsets, centres, is_estimated), places
 
@@ -116,18 +117,6 @@ def represent(
 def rows_by_label(labels: np.ndarray) -> list[np.ndarray]:
     narrow = labels.astype(np.min_scalar_type(labels.max()))  # which sorts in linear time
     return np.split(narrow.argsort(kind="stable"), np.bincount(labels).cumsum()[:-1])
-
-
-def nearest(rows: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """For each row, the nearest of the targets."""
-    origin = targets.mean(axis=0, dtype=np.float64)
-    centred, step = targets - origin, max(1, 2**17 // len(targets))
-    halves = np.square(centred).sum(axis=1) / 2
-    found = np.empty(len(rows), np.int32)
-    for start in range(0, len(rows), step):
-        products = (rows[start : start + step] - origin) @ centred.T
-        found[start : start + step] = np.subtract(halves, products, out=products).argmin(axis=1)
-    return found
 
 
 def _group(

@@ -2,31 +2,33 @@
 
 import numpy as np
 
-from mastaba.clustering.ensembles.fuzzy import soft_memberships
+from mastaba.clustering.ensembles.neighbours import squared_distances
 
-_FUZZIFIER = 2.0
+_NEIGHBOUR = 10  # affinity fades beyond the distance to this one
 _LEAD = 1.05  # an object's own cluster stays ahead of every other by at least this factor
+_TYPICAL_SHARE = 0.75
+_MOST_SQUARINGS = 5
 
 
-def from_points(tallies: np.ndarray, weights: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """Fuzzy memberships from the distances to the centroids of the member's clusters."""
-    centroids = _means(tallies, weights, centres)
-    return _keeping_labels(tallies, soft_memberships(centres, centroids, _FUZZIFIER))
+def affinities(centres: np.ndarray) -> np.ndarray:
+    """Square: heavy-tailed in the distance, so that far clusters still differ."""
+    squares = squared_distances(centres)
+    rank = min(_NEIGHBOUR, len(centres) - 1)
+    scales = np.partition(squares, rank, axis=1)[:, [rank]] + 1e-12 * squares.max() + 1e-300
+    return (1 + squares / scales) ** -2.0
 
 
-def from_others(tallies: np.ndarray, weights: np.ndarray, everyone: np.ndarray) -> np.ndarray:
-    """An object's mean co-association, over all members, with each of this member's clusters."""
-    return _keeping_labels(tallies, everyone @ _means(tallies, weights, everyone).T)
+def softened(tallies: np.ndarray, weights: np.ndarray, closeness: np.ndarray) -> np.ndarray:
+    """Shares in the order of `closeness`, except that each object's own label comes first.
 
-
-def _means(tallies: np.ndarray, weights: np.ndarray, values: np.ndarray) -> np.ndarray:
-    amounts = tallies.T * weights
-    return amounts @ values / amounts.sum(axis=1, keepdims=True)
-
-
-def _keeping_labels(tallies: np.ndarray, closeness: np.ndarray) -> np.ndarray:
+    In many dimensions all clusters are about equally close, so the shares are squared until the
+    mean own share is a typical one. A threshold then means much the same for any data.
+    """
     is_own = np.arange(tallies.shape[1]) == tallies.argmax(axis=1)[:, None]
     rival = np.where(is_own, 0, closeness).max(axis=1, keepdims=True)
-    shares = np.where(is_own, np.maximum(closeness, _LEAD * rival + 1e-12), closeness)
-    is_labelled = tallies.sum(axis=1, keepdims=True) >= 0.5
-    return is_labelled * shares / shares.sum(axis=1, keepdims=True)
+    shares = np.where(is_own, np.maximum(closeness, _LEAD * rival + 1e-100), closeness)
+    shares /= shares.sum(axis=1, keepdims=True)
+    for _ in range(_MOST_SQUARINGS):
+        if np.average(shares[is_own], weights=weights) < _TYPICAL_SHARE:
+            shares = shares**2 / (shares**2).sum(axis=1, keepdims=True)
+    return shares * (tallies.sum(axis=1, keepdims=True) >= 0.5)
