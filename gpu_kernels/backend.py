@@ -104,6 +104,7 @@ class Backend(Protocol):
         Points are float32, and centres are rounded to that. Weights and results are float64: the
         first is clusters x columns, the second has one entry a cluster. The memberships u are
         written to the float32 array, if one is given. The same call always gives the same result.
+        A membership under 1e-15, or a u^m under 1e-36, may count as 0.
         """
 
     def significance(self, a: Array, b: Array | None) -> Array:
@@ -127,6 +128,7 @@ class Backend(Protocol):
         """The sum of w_i w_j over the pairs i < j, by equal bins of |significance| from 0 to 1.
 
         Weights and result are float64. Bins are closed on the left, and the last on both sides.
+        A pair with a row that has no label is in the first.
         """
 
     def smallest_distances(self, points: Array, labels: Array, n_clusters: int) -> Array:

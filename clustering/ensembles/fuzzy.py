@@ -1,7 +1,6 @@
 """Fuzzy c-means (Bezdek) on points with coordinates."""
 
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +12,7 @@ from mastaba.gpu_kernels.selection import choose, on_device
 _POOL = 2048  # points that stand for all in choosing the first centres and the fuzzifier
 _BLOCK = 1 << 16  # elements of a temporary array: it should stay in the cache
 _TERMS_PER_POWER = 32  # what a membership costs beside its distance
+_NUMBERS = int, float, np.integer, np.floating
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def fuzzy_c_means(
     points = _checked_points(points, "points")
     n_clusters = check_count("the number of clusters", n_clusters)
     check_count("max_iter", max_iter)
-    if not isinstance(tol, Real) or not float(tol) >= 0:
+    if not isinstance(tol, _NUMBERS) or not tol >= 0:
         raise InputError(f"tol must be a number of at least 0, not {tol!r}")
     weights = _checked_weights(weights, len(points))
     pool, masses = _pool(points, weights, n_clusters, rng)
@@ -67,7 +67,10 @@ def fuzzy_c_means(
 
     frame = _Frame(np.median(pool, axis=0), points, pool if init is None else init)
     pool = frame.enter(pool, np.float64)
-    centres = _seeds(pool, masses, n_clusters, rng) if init is None else frame.enter(init, float)
+    if init is None:
+        centres = _seeds(pool, masses, n_clusters, rng)
+    else:
+        centres = frame.enter(init, np.float64)
     if fuzzifier == "auto":
         fuzzifier = _safe_fuzzifier(pool, masses, centres)
     fuzzifier = _checked_fuzzifier(fuzzifier)
@@ -160,8 +163,11 @@ def _seeds(
         best = (squares @ masses).argmin()
         chosen.append(trials[best])
         nearest = squares[best]
-        chances = masses * np.maximum(nearest, 1e-100)  # where rounding hides a distinct point
-        chances[chosen] = 0
+        # In many dimensions the covered groups together outweigh one that is still without a seed,
+        # so half the trials go by the fourth power of the distance.
+        far = np.maximum(nearest, 1e-100)  # rounding may hide a distinct point
+        far[chosen] = 0
+        chances = masses * sum(power / (masses @ power or 1) for power in (far, far**2))
     labels = _squares(pool, pool[chosen]).argmin(axis=1)
     labels[chosen] = np.arange(n_clusters)
     return _means(pool, masses, labels)
@@ -200,7 +206,8 @@ def _means(pool: np.ndarray, masses: np.ndarray, labels: np.ndarray) -> np.ndarr
 def _checked_points(array: Any, what: str, n_columns: int | None = None) -> np.ndarray:
     try:
         rows = np.asarray(array.get() if on_device(array) else array)
-        rows = rows if rows.dtype in (np.float32, np.complex128) else np.asarray(rows, np.float64)
+        if rows.dtype != np.float32 and rows.dtype.kind != "c":
+            rows = np.asarray(rows, np.float64)
     except (TypeError, ValueError):
         raise InputError(f"{what} must hold numbers only") from None
     if rows.ndim != 2 or not rows.shape[1] or rows.dtype.kind == "c":
@@ -225,6 +232,6 @@ def _checked_weights(weights: Any, n_points: int) -> np.ndarray:
 
 
 def _checked_fuzzifier(fuzzifier: object) -> float:
-    if not isinstance(fuzzifier, Real) or not 1 < float(fuzzifier) < np.inf:
+    if not isinstance(fuzzifier, _NUMBERS) or not 1 < float(fuzzifier) < np.inf:
         raise InputError(f"the fuzzifier must be a number above 1, not {fuzzifier!r}")
     return float(fuzzifier)

@@ -3,7 +3,6 @@
 The paper states the properties of its scores but no formulas, so these are Mastaba's own.
 """
 
-from numbers import Real
 from types import ModuleType
 from typing import Any
 
@@ -72,7 +71,7 @@ def significance(
     >>> significance([[0.5, 0.5, 0]], [[1, 0, 0], [0, 0, 1]], votes=True)
     (array([[0.        , 0.70710677]], dtype=float32), array([[ 0, -1]], dtype=int8))
     """
-    if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
+    if not isinstance(threshold, float | int | np.floating) or not 0 <= threshold <= 1:
         raise InputError(f"the threshold must be from 0 to 1, not {threshold!r}")
     a = _memberships_of(memberships, "memberships")
     b = a if other is None else _memberships_of(other, "other")

@@ -38,14 +38,15 @@ def fuzzy_step(
     points, weights, centres = frozen(points), frozen(weights), centres.astype(np.float32)
     out = np.empty((0, n_clusters), np.float32) if memberships is None else memberships
     unit = float(weights.max(initial=0)) or 1.0
-    form = float(fuzzifier), _SQUARINGS.get(fuzzifier, -1)
+    fuzzifier, n_squarings = float(fuzzifier), _SQUARINGS.get(fuzzifier, -1)
 
     def task(start: int, stop: int) -> None:
-        scratch = tuple(aligned((n, _BATCH), np.float32) for n in (n_columns + 1, n_clusters))
+        columns, pulls = (aligned((n, _BATCH), np.float32) for n in (n_columns + 1, n_clusters))
         for part in range(start, stop):
             rows = slice(*(at * n_batches // n_parts * _BATCH for at in (part, part + 1)))
             objectives[part] = _fuzzy_part(
-                points[rows], weights[rows], unit, centres, *form, *scratch, sums[part], out[rows]
+                *(points[rows], weights[rows], unit, centres, fuzzifier, n_squarings),
+                *(columns, pulls, sums[part], out[rows]),
             )
 
     spread(task, n_parts, len(points) // n_parts * n_clusters * (2 * n_columns + 32))

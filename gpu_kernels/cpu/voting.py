@@ -232,7 +232,7 @@ def _count_band(
         for row in range(min(_BAND, len(weights) - top)):
             weight = weights[top + row]
             for lane in range(np.uintp(max(0, top + row + 1 - left)), np.uintp(len(others))):
-                entry = min(np.int32(abs(tile[0, row, lane]) * np.float32(n_bins)), n_bins - 1)
+                entry = min(int(abs(tile[0, row, lane]) * np.float32(n_bins)), n_bins - 1)
                 cells[np.uintp(entry), lane] += weight * others[lane]
     for entry in range(n_bins):
         histogram[entry] = cells[entry].sum()
