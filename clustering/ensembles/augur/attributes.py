@@ -116,7 +116,9 @@ def attribute_histogram(
 class _Source:
     """The user's columns, checked, or the aggregate's coordinates."""
 
-    def __init__(self, aggregate: Aggregate, columns: Columns | None, nominal: Collection[str]):
+    def __init__(
+        self, aggregate: Aggregate, columns: Columns | None, nominal: Collection[str]
+    ) -> None:
         self.aggregate, self.arrays = aggregate, []
         self.is_estimated = aggregate.is_estimated and columns is None and aggregate.points is None
         if columns is None:

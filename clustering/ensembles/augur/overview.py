@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mastaba.clustering.ensembles.aggregate import Aggregate
+from mastaba.clustering.ensembles.neighbours import squared_distances
 from mastaba.clustering.errors import check_memory
 
 _ANCHORS = 200  # with more clusters, each is placed by its distances to so many of them
@@ -53,12 +54,3 @@ def radar(centroids: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     positions *= np.where(positions[0] > 0, -1, 1)  # the sign of an axis depends on the library
     error = np.linalg.norm(np.sqrt(squared_distances(positions)) - distances)
     return distances, positions, float(error / (np.linalg.norm(distances) or 1))
-
-
-def squared_distances(points: np.ndarray) -> np.ndarray:
-    """Square, symmetric and 0 on the diagonal. Precise for points around the origin."""
-    squares = points @ points.T
-    lengths = squares.diagonal().copy()
-    squares *= -2
-    squares += lengths[:, None] + lengths
-    return squares.clip(min=0, out=squares)
