@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mastaba.clustering.ensembles.choice import MOST_CLUSTERS, SAMPLE, best_cut
+from mastaba.clustering.ensembles.choice import SAMPLE, best_cut
 from mastaba.clustering.ensembles.consensus import consensus_tree, majority
+from mastaba.clustering.ensembles.consistency import check_consistency
 from mastaba.clustering.ensembles.members import checked_members, hard_member
 from mastaba.clustering.ensembles.neighbours import nearest, sample_rows
 from mastaba.clustering.ensembles.representatives import Representatives, represent
@@ -20,7 +21,7 @@ from mastaba.clustering.errors import InputError, check_count, check_memory, not
 from mastaba.clustering.methods.sampling import Seed, generator
 from mastaba.clustering.units.weights import checked_row_weights
 from mastaba.gpu_kernels.backend import Backend
-from mastaba.gpu_kernels.selection import BACKENDS, choose, on_device
+from mastaba.gpu_kernels.selection import choose, on_device
 
 ACTIONS = ("aggregate", "merge", "split", "cut", "relabel")
 
@@ -162,10 +163,8 @@ class Aggregate:
         if min_size is None:
             one = 1 if self.row_weights is None else self.row_weights[self.row_weights > 0].min()
             least = np.maximum(_LEAST_PART * self.sizes, 2 * min(one, 1))
-        elif isinstance(min_size, Real) and min_size > 0:
-            least = np.full(self.n_clusters, min_size)
         else:
-            raise InputError(f"min_size must be a positive number, not {min_size!r}")
+            least = np.full(self.n_clusters, _checked_size(min_size))
         min_sizes = {cluster: least[cluster] for cluster in self._chosen(clusters).tolist()}
         labels, limit = self.representative_labels, _limit(threshold)
         path = splits(self.representatives, labels, min_sizes, limit, self._engine)
@@ -212,7 +211,7 @@ class Aggregate:
 
     def check(self) -> None:
         """Raise ValueError if the arrays do not fit together, as in a damaged file."""
-        check_aggregate(self)
+        check_consistency(self, len(ACTIONS))
 
     def __repr__(self) -> str:
         return (
@@ -276,7 +275,8 @@ def aggregate(
     Args:
         members: a list of label vectors, of objects x clusters membership arrays, or of fitted
             clusterers; or a table with one labeling a column. A gap or -1 is no label.
-        n_clusters: the number of clusters; by default it is chosen.
+        n_clusters: the number of clusters. By default, what the majority of the members gives, or
+            with points, the number that suits them.
         points: the data, objects x columns, scaled so that distances make sense. It softens hard
             members, helps to choose the number of clusters, and lets new rows be assigned.
         sample_weight: the weight of each object.
@@ -301,53 +301,11 @@ def aggregate(
         labels = majority(objects, engine)
     else:
         rows = sample_rows(weights, SAMPLE, rng)
-        labels = _chosen_cut(objects, data[rows], places[rows], engine)
+        labels = best_cut(objects, data[rows], places[rows], engine)
     labels = _by_size(labels, objects.weights)
     row_weights = None if sample_weight is None else weights
     first_step = labels[None], np.zeros(1, np.int64), np.full(1, np.nan)
     return Aggregate(objects, places, row_weights, data, *first_step, backend)
-
-
-def check_aggregate(found: Aggregate) -> None:
-    objects, (n_steps, n), n_objects = found.representatives, found.trail.shape, len(found.places)
-    table, width = (n, objects.offsets[-1]), np.shape(objects.centres)[1:2]
-    expected = {  # the shape, and the least value and the one above the greatest
-        "trail": (found.trail, "i", (n_steps, n), 0, n_steps * n),
-        "actions": (found.actions, "i", (n_steps,), 0, len(ACTIONS)),
-        "thresholds": (np.nan_to_num(found.thresholds), "f", (n_steps,), 0, 2),
-        "places": (found.places, "i", (n_objects,), 0, n),
-        "offsets": (objects.offsets, "i", (objects.n_members + 1,), 0, np.inf),
-        "weights": (objects.weights, "f", (n,), np.finfo(float).tiny, np.inf),
-        "tallies": (objects.tallies, "f", table, 0, 1.001),
-        "shares": (objects.shares, "f", table, 0, 1.001),
-        "centres": (objects.centres, "f", (n, *width), -np.inf, np.inf),
-        "points": (found.points, "f", (n_objects, *width), -np.inf, np.inf),
-        "row weights": (found.row_weights, "f", (n_objects,), 0, np.inf),
-    }
-    for name, (array, kind, shape, least, above) in expected.items():
-        if array is not None and not (
-            (array.dtype.kind, array.shape) == (kind, shape)
-            and least <= float(array.min()) <= float(array.max()) < above
-        ):
-            raise ValueError(f"an aggregate has wrong {name}")
-    if objects.offsets[0] or (np.diff(objects.offsets) < 1).any():
-        raise ValueError("an aggregate has wrong offsets")
-    if not np.bincount(found.places, minlength=n).all():
-        raise ValueError("an aggregate has wrong places")
-    if found.backend not in ("auto", *BACKENDS):
-        raise ValueError("an aggregate has an unknown back end")
-
-
-def _chosen_cut(
-    objects: Representatives, points: np.ndarray, places: np.ndarray, engine: Backend
-) -> np.ndarray:
-    """The best cut for a sample of the points, or the majority if there is nothing to choose."""
-    most = min(np.diff(objects.offsets).max(), MOST_CLUSTERS, len(objects) - 1)
-    tree, similarities = consensus_tree(objects, engine)
-    if most < 2 or similarities[most - 1] < 1e-9 or (points == points[0]).all():
-        return majority(objects, engine)
-    cuts = [tree.cut(k)[places] for k in range(2, most + 1)]
-    return tree.cut(2 + best_cut(cuts, similarities, points))
 
 
 def _engine(objects: Representatives, backend: str) -> Backend:
@@ -366,6 +324,12 @@ def _limit(threshold: Any) -> float:
     if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
         raise InputError(f"the threshold must be a number from 0 to 1, not {threshold!r}")
     return 1.0 if threshold is None else float(threshold) + 1e-9
+
+
+def _checked_size(size: object) -> float:
+    if not (isinstance(size, Real) and float(size) > 0):
+        raise InputError(f"min_size must be a positive number, not {size!r}")
+    return float(size)
 
 
 def _checked_k(n_clusters: int, objects: Representatives) -> int:

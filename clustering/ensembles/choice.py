@@ -1,41 +1,64 @@
-"""Choosing the number of clusters among the cuts of the consensus tree, from a sample of the data."""
+"""Choosing the number of clusters from a sample of the data."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
+from mastaba.clustering.ensembles.consensus import consensus_tree, majority
 from mastaba.clustering.ensembles.neighbours import neighbour_graph, squared_distances
+from mastaba.clustering.ensembles.representatives import Representatives
 from mastaba.clustering.errors import notify
+from mastaba.gpu_kernels.backend import Backend
 
-MOST_CLUSTERS = 64
 SAMPLE = 1000
 
+_MOST_CLUSTERS = 64
 _NO_SIMILARITY = 3e-4  # clusters less similar than this are simply apart
-_SIGNIFICANT = 2.5  # standard errors
+_DEEP, _SHALLOW = 3.0, 2.0  # valleys, in standard errors
 _NEIGHBOURS, _LEAST_LINK = 12, 0.3
 _WINDOWS = np.array([[0.12], [0.25]])  # half widths, as shares of the distance between centroids
 _CLEAR_LIFETIME = 2.0
+_GOOD_SILHOUETTE = 0.5  # Kaufman and Rousseeuw's reasonable structure
 
 
-def best_cut(cuts: list[np.ndarray], similarities: np.ndarray, points: np.ndarray) -> int:
-    """The place of the best among cuts into 2, 3, ... clusters, each a label for every point.
+def best_cut(
+    objects: Representatives, points: np.ndarray, places: np.ndarray, engine: Backend
+) -> np.ndarray:
+    """A cut of the consensus tree that suits some points, whose representatives are `places`.
 
     A cut's lifetime is the logarithm of the rise in similarity from its last division to the next.
     Lifetime times silhouette finds the plainest structure. That is often a coarse one, so a finer
-    cut is taken if a valley in the density parts every two neighbouring clusters of it.
+    cut is taken if deep valleys in the density part all its neighbouring clusters, or if it has the
+    best silhouette, a good one, and valleys part most. None is finer than the finest member.
     """
-    lifetimes = np.diff(np.log(similarities.clip(min=0) + _NO_SIMILARITY))[: len(cuts)]
+    most = min(np.diff(objects.offsets).max(), _MOST_CLUSTERS, len(objects))
+    tree, similarities = consensus_tree(objects, engine)
+    _, nodes = np.unique(points, axis=0, return_index=True)
+    if most < 2 or len(nodes) < 2 or similarities[most - 1] < 1e-9:
+        return majority(objects, engine)
+    lifetimes = np.diff(np.log(similarities[:most] + _NO_SIMILARITY))
+    counts = 2 + np.flatnonzero(lifetimes > 1e-6)
+    if not len(counts):
+        return majority(objects, engine)
+    lifetimes, cuts = lifetimes[counts - 2], [tree.cut(k)[places] for k in counts.tolist()]
     points = points.astype(np.float64)
     squares = squared_distances(points)
-    distances = np.sqrt(squares)
-    scores = lifetimes * np.maximum([_silhouette(distances, labels) for labels in cuts], 0.01)
-    plainest = int(scores.astype(np.float32).argmax())
-    _, firsts = np.unique(points, axis=0, return_index=True)
-    links = neighbour_graph(squares[np.ix_(firsts, firsts)], _NEIGHBOURS)
-    for place in np.flatnonzero(lifetimes > 1e-6)[::-1].tolist():
-        if _is_parted(points, cuts[place], firsts, links):
-            return max(place, plainest)
-    if lifetimes[plainest] < _CLEAR_LIFETIME:
-        notify(f"the data show no clear structure; the best guess is {plainest + 2} clusters")
-    return plainest
+    distances, links = np.sqrt(squares), neighbour_graph(squares[np.ix_(nodes, nodes)], _NEIGHBOURS)
+    silhouettes = np.array([_silhouette(distances, labels) for labels in cuts], np.float32)
+    plainest = (lifetimes * silhouettes.clip(min=0.01)).argmax()
+
+    def depths(cut: int) -> Iterator[float]:
+        return _valleys(points, cuts[cut], nodes, links)
+
+    roundest = int(silhouettes.argmax())
+    is_round = silhouettes[roundest] > _GOOD_SILHOUETTE
+    is_round = is_round and np.median(list(depths(roundest)) or [np.inf]) > _SHALLOW
+    finest_first = reversed(range(len(cuts)))
+    parted = next((cut for cut in finest_first if all(d > _DEEP for d in depths(cut))), -1)
+    count = counts[max(plainest, roundest * is_round, parted)]
+    if parted < 0 and lifetimes[plainest] < _CLEAR_LIFETIME:
+        notify(f"the data show no clear structure; the best guess is {count} clusters")
+    return tree.cut(count)
 
 
 def _silhouette(distances: np.ndarray, labels: np.ndarray) -> float:
@@ -48,15 +71,15 @@ def _silhouette(distances: np.ndarray, labels: np.ndarray) -> float:
     return float(np.mean((n_mates > 0) * (other - own) / np.maximum(own, other).clip(min=1e-300)))
 
 
-def _is_parted(
+def _valleys(
     points: np.ndarray, labels: np.ndarray, nodes: np.ndarray, links: np.ndarray
-) -> bool:
+) -> Iterator[float]:
+    """The depth between every two clusters that the graph links."""
     is_in = np.eye(labels.max() + 1)[labels[nodes]]
-    pairs = np.argwhere(np.triu(is_in.T @ links @ is_in > _LEAST_LINK, 1))
-    is_sampled = len(np.unique(labels)) == len(is_in.T) > 1
-    return is_sampled and all(
-        _valley(points[labels == a], points[labels == b]) > _SIGNIFICANT for a, b in pairs
-    )
+    if not len(np.unique(labels)) == len(is_in.T) > 1:
+        yield 0  # a cluster that the sample missed is not shown to be apart
+    for a, b in np.argwhere(np.triu(is_in.T @ links @ is_in > _LEAST_LINK, 1)):
+        yield _valley(points[labels == a], points[labels == b])
 
 
 def _valley(a: np.ndarray, b: np.ndarray) -> float:

@@ -44,4 +44,4 @@ def consensus_tree(objects: Representatives, engine: Backend) -> tuple[Pyramid, 
     similarities = (scaled @ scaled.T).astype(np.float32)
     greatest = np.float64(similarities.max())
     tree = average_tree(greatest - similarities, objects.weights, engine)
-    return tree, greatest - tree.heights[len(objects) :][::-1]
+    return tree, greatest - tree.heights[len(objects) - 1 :][::-1]

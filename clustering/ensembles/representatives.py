@@ -85,10 +85,8 @@ def represent(
     needed = 32.0 * min(len(weights), 2 * LIMIT) * offsets[-1]
     check_memory(f"members with {offsets[-1]:,} clusters in all", needed, "use fewer members")
     weights = weights.clip(min=1e-12 * weights[weights > 0].min())  # a weightless one just follows
-    details = [member.memberships for member in members if member.memberships is not None]
-    places, is_estimated = _group(
-        members, details + [points] * (points is not None), weights, rng, backend
-    )
+    details = [one for one in (points, *(m.memberships for m in members)) if one is not None]
+    places, is_estimated = _group(members, details, weights, rng, backend)
     totals, groups = np.bincount(places, weights), rows_by_label(places)
     fractions = weights / totals[places]
 

@@ -6,7 +6,7 @@ from mastaba.clustering.ensembles.neighbours import squared_distances
 
 _NEIGHBOUR = 10  # affinity fades beyond the distance to this one
 _LEAD = 1.05  # an object's own cluster stays ahead of every other by at least this factor
-_TYPICAL_SHARE = 0.75
+_TYPICAL_CERTAINTY = 0.4  # of the way from even shares to a share of 1
 _MOST_SQUARINGS = 5
 
 
@@ -28,7 +28,8 @@ def softened(tallies: np.ndarray, weights: np.ndarray, closeness: np.ndarray) ->
     rival = np.where(is_own, 0, closeness).max(axis=1, keepdims=True)
     shares = np.where(is_own, np.maximum(closeness, _LEAD * rival + 1e-100), closeness)
     shares /= shares.sum(axis=1, keepdims=True)
+    typical = _TYPICAL_CERTAINTY + (1 - _TYPICAL_CERTAINTY) / tallies.shape[1]
     for _ in range(_MOST_SQUARINGS):
-        if np.average(shares[is_own], weights=weights) < _TYPICAL_SHARE:
+        if np.average(shares[is_own], weights=weights) < typical:
             shares = shares**2 / (shares**2).sum(axis=1, keepdims=True)
     return shares * (tallies.sum(axis=1, keepdims=True) >= 0.5)

@@ -87,22 +87,23 @@ def _votes_against(
 ) -> np.ndarray:
     """Thresholds x groups x earlier groups: the weight of the pairs' votes for "different"."""
     n_groups, n_steps = len(groups), len(_MERGE_THRESHOLDS)
-    check_memory(f"merging {n_groups:,} clusters", 16 * n_steps * n_groups**2, "choose some")
+    check_memory(f"merging {n_groups:,} clusters", 8 * n_steps * n_groups**2, "choose some")
     rows, lengths = np.concatenate(groups), [len(group) for group in groups]
     weights, starts = objects.weights[rows], np.cumsum([0, *lengths])
-    bins = np.repeat(np.arange(n_groups) * (n_steps + 1), lengths)
-    # By the number of thresholds that a vote exceeds.
-    counts = np.zeros((n_groups, n_groups, n_steps + 1))
+    sizes, owners = np.add.reduceat(weights, starts[:-1]), np.repeat(np.arange(n_groups), lengths)
+    counts = np.zeros((n_steps + 1, n_groups, n_groups))  # by the thresholds that a vote exceeds
     for span in objects.spans:
         shares = objects.shares[rows, span]
-        sizes = np.add.reduceat(weights, starts[:-1])
         labelled = np.add.reduceat(weights * shares.any(axis=1), starts[:-1])
-        counts[:, :, -1] += np.tril(np.outer(sizes, sizes) - np.outer(labelled, labelled), -1) / 2
+        unlabelled = np.outer(sizes, sizes) - np.outer(labelled, labelled)
+        counts[-1] += np.tril(unlabelled, -1) / (2 * objects.n_members)
         shares = engine.xp.asarray(shares)
         for group, (start, stop) in enumerate(pairwise(starts[1:]), 1):
             scores = engine.to_host(engine.significance(shares[start:stop], shares[:start]))
-            exceeded = np.ceil(scores.clip(max=0) * (1 - n_steps)).astype(np.intp) + bins[:start]
-            amounts = np.outer(weights[start:stop], weights[:start])
-            found = np.bincount(exceeded.ravel(), amounts.ravel(), counts[group].size)
-            counts[group] += found.reshape(n_groups, -1)
-    return counts[:, :, :0:-1].cumsum(axis=2)[:, :, ::-1].transpose(2, 0, 1) / objects.n_members
+            exceeded = np.ceil(scores.clip(max=0) * (1 - n_steps)).astype(np.intp)
+            cells = exceeded * n_groups**2 + (group * n_groups + owners[:start])
+            amounts = np.outer(weights[start:stop], weights[:start] / objects.n_members)
+            np.add.at(counts.reshape(-1), cells.ravel(), amounts.ravel())
+    for step in range(n_steps - 1, 0, -1):
+        counts[step] += counts[step + 1]
+    return counts[1:]
