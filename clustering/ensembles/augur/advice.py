@@ -1,7 +1,7 @@
 """Which clusters to merge, which to split and which to leave: the paper's future work."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,7 @@ from mastaba.clustering.ensembles.representatives import rows_by_label
 from mastaba.clustering.errors import InputError
 
 COHESIVE = 0.4
-"""Parts with more cohesion belong together. One limit serves both ways, so advice cannot circle."""
+"""Parts with more cohesion belong together. One limit serves merge and split alike."""
 
 _PARTNERS = 3  # for each cluster, those that share most of its assignment
 
@@ -58,73 +58,72 @@ def recommend(
     Args:
         columns, nominal: as for `attributes`. A split's evidence names the least unimodal one.
     """
-    rows, labels = rows_by_label(aggregate.labels), aggregate.representative_labels
-    shared, edits = aggregate.centroid_memberships, []
-    inner, outer = np.ones(len(rows)), np.zeros(len(rows))  # the weakest and the strongest cohesion
-    is_estimated = aggregate.is_estimated
-
-    def advise(
-        action: str,
-        clusters: tuple[int, ...],
-        border: Border,
-        evidence: str,
-        how: Division | None = None,
-    ) -> None:
-        masks, score = tuple(labels == cluster for cluster in clusters), _margin(border.cohesion)
-        edits.append(Advice(action, clusters, abs(score), evidence, is_estimated, masks, how))
-
-    for a, b in _neighbours(shared):
-        region = Region(aggregate, np.append(rows[a], rows[b]))
-        border, is_estimated = region.border(labels == b), is_estimated or region.is_sample
-        outer[[a, b]] = outer[[a, b]].clip(min=border.cohesion)
-        if border.cohesion > COHESIVE:
-            share = max(shared[a, b], shared[b, a])
-            start = f"Clusters {a} and {b} share up to {share:.0%} of their assignment"
-            advise("merge", (a, b), border, f"{start}, and little marks their border: {border}.")
-
-    weak = {}
-    for cluster, own in enumerate(rows):
-        region = Region(aggregate, own)
-        side, is_estimated = weakest_side(aggregate, region), is_estimated or region.is_sample
-        inner[cluster] = 1 if side is None else region.border(side).cohesion
-        if side is not None and inner[cluster] < COHESIVE:
-            how = division(aggregate, cluster, side)
-            if how and (border := region.border(how.side)).cohesion < COHESIVE:
-                weak[cluster] = border, how
-    peaks = _peaks(aggregate, columns, nominal, list(weak))
-    for cluster, (border, how) in weak.items():
-        sizes = np.bincount(how.side, aggregate.representatives.weights * (labels == cluster))
-        start = f"Cluster {cluster} has a border between {sizes.max():,.0f} and {sizes.min():,.0f} of its objects"
-        advise("split", (cluster,), border, f"{start}: {border}{peaks.get(cluster, '')}.", how)
-
-    stable = [
-        Advice(
-            "stable",
-            (cluster,),
-            max(min(_margin(inner[cluster]), -_margin(outer[cluster])), 0),
-            f"Cluster {cluster} keeps {shared[cluster, cluster]:.0%} of its assignment, with a"
-            f" cohesion of at least {inner[cluster]:.2f} within and at most {outer[cluster]:.2f}"
-            " with a neighbour.",
-            is_estimated,
-        )
-        for cluster in sorted({*range(len(rows))}.difference(*(edit.clusters for edit in edits)))
-    ]
+    rows = rows_by_label(aggregate.labels)
+    merges = [_merge(aggregate, rows, *pair) for pair in _neighbours(aggregate)]
+    splits = [_split(aggregate, own, cluster) for cluster, own in enumerate(rows)]
+    edits = [edit for edit in merges + splits if edit.score > 0]
+    peaks = _peaks(aggregate, columns, nominal, [c for c, s in enumerate(splits) if s.score > 0])
+    edits = [replace(e, evidence=f"{e.evidence}{peaks.get(e.clusters, '')}.") for e in edits]
+    closest = splits.copy()
+    for merge in merges:
+        for cluster in merge.clusters:
+            closest[cluster] = max(closest[cluster], merge, key=lambda edit: edit.score)
+    stable = [_stable(aggregate, c, edit) for c, edit in enumerate(closest) if edit.score <= 0]
     return sorted(edits + stable, key=lambda advice: (advice.action == "stable", -advice.score))
 
 
-def _margin(cohesion: float) -> float:
+def _merge(aggregate: Aggregate, rows: list[np.ndarray], a: int, b: int) -> Advice:
+    """The case for a merge. Its score is negative if it is refuted; so is that of a split."""
+    masks = tuple(aggregate.representative_labels == cluster for cluster in (a, b))
+    region = Region(aggregate, np.append(rows[a], rows[b]))
+    border, share = region.border(masks[1]), aggregate.centroid_memberships[[a, b], [b, a]].max()
+    evidence = (
+        f"Clusters {a} and {b} share up to {share:.0%} of their assignment,"
+        f" and their border keeps {border}"
+    )
+    return Advice("merge", (a, b), _margin(border), evidence, region.is_estimated, masks)
+
+
+def _split(aggregate: Aggregate, rows: np.ndarray, cluster: int) -> Advice:
+    inside, region = aggregate.representative_labels == cluster, Region(aggregate, rows)
+    side, how = weakest_side(aggregate, region), None
+    if side is not None and region.border(side).cohesion < COHESIVE:
+        how = division(aggregate, cluster, side)
+        side = None if how is None else how.side
+    if side is None:
+        evidence = f"Cluster {cluster} has no border along which the members divide it"
+        return Advice("split", (cluster,), -1.0, evidence, region.is_estimated)
+    border, sizes = region.border(side), np.bincount(side[region.inside], region.weights)
+    evidence = (
+        f"Cluster {cluster} has a border between {sizes.max():,.0f} and {sizes.min():,.0f}"
+        f" of its objects that keeps {border}"
+    )
+    score = -_margin(border)
+    return Advice("split", (cluster,), score, evidence, region.is_estimated, (inside,), how)
+
+
+def _stable(aggregate: Aggregate, cluster: int, closest: Advice) -> Advice:
+    evidence = (
+        f"Cluster {cluster} keeps {aggregate.centroid_memberships[cluster, cluster]:.0%} of its"
+        f" assignment, and the best case for an edit fails: c{closest.evidence[1:]}."
+    )
+    return Advice("stable", (cluster,), abs(closest.score), evidence, closest.is_estimated)
+
+
+def _margin(border: Border) -> float:
     """From -1 for no cohesion, through 0 at the limit, to 1."""
-    return float(np.interp(cohesion, [0, COHESIVE, 1], [-1, 0, 1]))
+    return float(np.interp(border.cohesion, [0, COHESIVE, 1], [-1, 0, 1]))
 
 
-def _neighbours(shared: np.ndarray) -> list[tuple[int, int]]:
+def _neighbours(aggregate: Aggregate) -> list[tuple[int, int]]:
+    shared = aggregate.centroid_memberships
     ranks = np.argsort(2 * np.eye(len(shared)) - shared)[:, : min(_PARTNERS, len(shared) - 1)]
     return sorted({(min(a, b), max(a, b)) for a, row in enumerate(ranks.tolist()) for b in row})
 
 
 def _peaks(
     aggregate: Aggregate, columns: Columns | None, nominal: Collection[str], clusters: list[int]
-) -> dict[int, str]:
+) -> dict[tuple[int, ...], str]:
     """For the clusters in which a numeric attribute has several peaks, a clause that says so."""
     if columns is None:
         return {}
@@ -133,6 +132,6 @@ def _peaks(
     fits = view.by_cluster.join(numeric, "attribute").filter(pl.col("objects") < 1 - LEAST_SIDE)
     worst_last = fits.sort("objects", "attribute", descending=True)
     return {
-        cluster: f"; only {share:.0%} fit under one peak of {name!r}"
+        (cluster,): f"; only {share:.0%} of them fit under one peak of {name!r}"
         for cluster, name, share, _ in worst_last.rows()
     }

@@ -8,14 +8,15 @@ from mastaba.clustering.ensembles.aggregate import Aggregate
 from mastaba.clustering.ensembles.augur.sampling import coordinates, draw
 from mastaba.clustering.ensembles.neighbours import squared_distances
 
-_MOST_OBJECTS = 1000
+_MOST_OBJECTS, _FEWEST_OBJECTS, _BUDGET = 1000, 200, 40_000  # a region's; and all clusters'
 _NEIGHBOURS = 8
+_WORDS = "the members' agreement", "the density", "the neighbour links"
 
 
 class Border(NamedTuple):
     """What is kept across a border, each as a share of what there is within the parts."""
 
-    agreement: float
+    agreement: float | None
     density: float | None = None
     links: float | None = None
 
@@ -26,11 +27,11 @@ class Border(NamedTuple):
         return float(np.prod(known) ** (1 / len(known)))
 
     def __str__(self) -> str:
-        votes = f"the members pair objects across it {self.agreement:.0%} as often as within a part"
-        if self.density is None:
-            return votes
-        kept = f"{self.density:.0%} of the density and {self.links:.0%} of the neighbour links"
-        return f"it keeps {kept}, and {votes}"
+        known = [
+            (share, what) for share, what in zip(self, _WORDS, strict=True) if share is not None
+        ]
+        *others, last = (f"{share:.0%} of {what}" for share, what in known)
+        return f"{', '.join(others)} and {last}" if others else last
 
 
 class Region:
@@ -38,12 +39,15 @@ class Region:
 
     def __init__(self, aggregate: Aggregate, rows: np.ndarray) -> None:
         objects = aggregate.representatives
-        self.inside = np.flatnonzero(np.bincount(aggregate.places[rows]))
+        self.inside, self.counts = np.unique(aggregate.places[rows], return_counts=True)
         self.weights = objects.weights[self.inside]
         self.together = objects.coassociation[np.ix_(self.inside, self.inside)].astype(float)
-        self.places, self.is_sample = None, False
+        self.places, self.is_estimated = None, aggregate.is_estimated
         if aggregate.points is not None:
-            rows, self.is_sample = draw(aggregate, rows, _MOST_OBJECTS)
+            most = min(max(_BUDGET // aggregate.n_clusters, _FEWEST_OBJECTS), _MOST_OBJECTS)
+            rows, is_sample = draw(aggregate, rows, most)
+            self.is_estimated |= is_sample
+            self.is_line = aggregate.points.shape[1] == 1
             self.places = aggregate.places[rows]
             self.squares = squared_distances(coordinates(aggregate, rows))
             self.links = _mutual_neighbours(self.squares)
@@ -60,7 +64,10 @@ class Region:
         parts = np.array([~side, side])[:, self.places]
         means = parts @ self.squares / (parts.sum(axis=1, keepdims=True) - parts).clip(min=1)
         along = means[0] - means[1]
-        return Border(agreement, _density_kept(along, parts), _links_kept(self.links, along, parts))
+        density = _density_kept(along, parts)
+        if self.is_line:  # any chance gap cuts all links, and the density tells the whole story
+            return Border(None, density)
+        return Border(agreement, density, _links_kept(self.links, along, parts))
 
 
 def _mutual_neighbours(squares: np.ndarray) -> np.ndarray:
@@ -72,23 +79,27 @@ def _mutual_neighbours(squares: np.ndarray) -> np.ndarray:
 
 
 def _density_kept(along: np.ndarray, parts: np.ndarray) -> float:
-    """The density in the deepest dip between the parts' medians, over that of its lower rim."""
+    """The density at the border, over the lower of its peaks towards the parts' medians."""
+    if np.quantile(along[parts[0]], 0.75) >= np.quantile(along[parts[1]], 0.25):
+        return 1.0  # the line does not tell the parts apart
     spread = np.sqrt(sum(along[part].var() * part.mean() for part in parts))
-    start, end = (np.median(along[part]) for part in parts)
-    width = max(spread * len(along) ** -0.2, abs(end - start) / 100) or 1
-    offsets = (np.linspace(start, end, 21)[:, None] - along) / width
-    density = 1 + np.exp(-0.5 * offsets**2).sum(axis=1)  # a dip among few objects says little
-    rims = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
-    return float((density / rims).min())
+    medians = np.array([np.median(along[part]) for part in parts])
+    border = np.sort(along)[parts[0].sum() - 1 :][:2].mean()
+    width = max(spread * len(along) ** -0.2, np.ptp(medians) / 100) or 1
+    offsets = (np.linspace(border, medians, 11)[:, :, None] - along) / width
+    density = 1 + np.exp(-0.5 * offsets**2).sum(axis=2)
+    peak = density.max(axis=0).min()
+    doubt = (np.sqrt(peak) - 1) / 2  # about the standard error: a dip among few objects says little
+    return min(float((density[0, 0] + doubt) / peak), 1)
 
 
 def _links_kept(links: np.ndarray, along: np.ndarray, parts: np.ndarray) -> float:
     """The links across the border, over those across the middle of the narrower part."""
     within = []
     for part in parts:
-        beyond = along[links[:, part[links].all(axis=0)], None] > np.quantile(
-            along[part], [0.3, 0.5, 0.7]
-        )
+        ends = along[links[:, part[links].all(axis=0)], None]
+        beyond = ends > np.quantile(along[part], [0.3, 0.5, 0.7])
         within.append((beyond[0] != beyond[1]).sum() / 3)
     across = (parts[0, links[0]] != parts[0, links[1]]).sum()
-    return min(float((across + 0.5) / (min(within) + 1)), 1)
+    doubt = min(*within, 0.5)  # none for a lone object, which belongs only where it has a link
+    return min(float((across + doubt) / max(min(within) + doubt, 1)), 1)

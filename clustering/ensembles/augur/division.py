@@ -41,10 +41,9 @@ def weakest_side(aggregate: Aggregate, region: Region) -> np.ndarray | None:
     """Of the members' clusters that cut through the region, the one with the least cohesion."""
     sides = (aggregate.representatives.tallies > 0.5).T
     within = sides[:, region.inside]
-    counts = np.bincount(aggregate.places)[region.inside]
-    shares, sizes = within @ region.weights / region.weights.sum(), within @ counts
+    shares, sizes = within @ region.weights / region.weights.sum(), within @ region.counts
     is_ample = np.minimum(shares, 1 - shares) >= LEAST_SIDE
-    is_ample &= np.minimum(sizes, counts.sum() - sizes) >= _FEWEST_OBJECTS
+    is_ample &= np.minimum(sizes, region.counts.sum() - sizes) >= _FEWEST_OBJECTS
     distinct = {(within[j] ^ within[j, 0]).tobytes(): sides[j] for j in np.flatnonzero(is_ample)}
     return min(distinct.values(), key=lambda side: region.border(side).cohesion, default=None)
 
