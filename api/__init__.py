@@ -7,14 +7,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mastaba.clustering.ensembles.aggregate import Aggregate, aggregate
+    from mastaba.clustering.ensembles.augur.advice import recommend
+    from mastaba.clustering.ensembles.augur.attributes import attribute_histogram, attributes
+    from mastaba.clustering.ensembles.augur.overview import overview
+    from mastaba.clustering.ensembles.augur.relations import relations
+    from mastaba.clustering.ensembles.significance import significance
     from mastaba.clustering.errors import InputError, Notice
     from mastaba.clustering.estimators.adding import Adding
     from mastaba.clustering.estimators.encoder import Encoder
+    from mastaba.clustering.estimators.ensemble import Ensemble
+    from mastaba.clustering.estimators.fuzzy import FuzzyCMeans
     from mastaba.clustering.estimators.leaders import Leaders
+    from mastaba.clustering.methods.learning import learn_weights
     from mastaba.clustering.methods.pairwise import pairwise, pairwise_blocks
+    from mastaba.clustering.results.ensemble import EnsembleResult
+    from mastaba.clustering.results.ensemble_job import ensemble
     from mastaba.clustering.results.job import cluster
     from mastaba.clustering.results.joining import join
-    from mastaba.clustering.results.result import Result, load, save
+    from mastaba.clustering.results.result import Result
+    from mastaba.clustering.results.storage import load, save
     from mastaba.clustering.structures.exchange import read_tree, write_tree
     from mastaba.clustering.structures.fit import fit
     from mastaba.clustering.structures.generator import random_pyramid
@@ -30,8 +42,12 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Adding",
+    "Aggregate",
     "BackendError",
     "Encoder",
+    "Ensemble",
+    "EnsembleResult",
+    "FuzzyCMeans",
     "InputError",
     "Leaders",
     "Notice",
@@ -39,25 +55,38 @@ __all__ = [
     "Result",
     "Units",
     "Variable",
+    "aggregate",
+    "attribute_histogram",
+    "attributes",
     "cluster",
+    "ensemble",
     "fit",
     "hierarchy",
     "join",
+    "learn_weights",
     "load",
+    "overview",
     "pairwise",
     "pairwise_blocks",
     "pyramid",
     "random_pyramid",
     "read_table",
     "read_tree",
+    "recommend",
+    "relations",
     "save",
+    "significance",
     "write_tree",
 ]
 
 _HOMES = {
     "Adding": "clustering.estimators.adding",
+    "Aggregate": "clustering.ensembles.aggregate",
     "BackendError": "gpu_kernels.backend",
     "Encoder": "clustering.estimators.encoder",
+    "Ensemble": "clustering.estimators.ensemble",
+    "EnsembleResult": "clustering.results.ensemble",
+    "FuzzyCMeans": "clustering.estimators.fuzzy",
     "InputError": "clustering.errors",
     "Leaders": "clustering.estimators.leaders",
     "Notice": "clustering.errors",
@@ -65,18 +94,27 @@ _HOMES = {
     "Result": "clustering.results.result",
     "Units": "clustering.units.units",
     "Variable": "clustering.units.variable",
+    "aggregate": "clustering.ensembles.aggregate",
+    "attribute_histogram": "clustering.ensembles.augur.attributes",
+    "attributes": "clustering.ensembles.augur.attributes",
     "cluster": "clustering.results.job",
+    "ensemble": "clustering.results.ensemble_job",
     "fit": "clustering.structures.fit",
     "hierarchy": "clustering.structures.hierarchy",
     "join": "clustering.results.joining",
-    "load": "clustering.results.result",
+    "learn_weights": "clustering.methods.learning",
+    "load": "clustering.results.storage",
+    "overview": "clustering.ensembles.augur.overview",
     "pairwise": "clustering.methods.pairwise",
     "pairwise_blocks": "clustering.methods.pairwise",
     "pyramid": "clustering.structures.pyramids.building",
     "random_pyramid": "clustering.structures.generator",
     "read_table": "clustering.tables.reading",
     "read_tree": "clustering.structures.exchange",
-    "save": "clustering.results.result",
+    "recommend": "clustering.ensembles.augur.advice",
+    "relations": "clustering.ensembles.augur.relations",
+    "save": "clustering.results.storage",
+    "significance": "clustering.ensembles.significance",
     "write_tree": "clustering.structures.exchange",
 }
 

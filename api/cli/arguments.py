@@ -38,6 +38,14 @@ def parser() -> argparse.ArgumentParser:
     _add_reading(cluster)
     _add_running(cluster)
 
+    ensemble = command("ensemble", "aggregate many clusterings of a table, then merge or split")
+    ensemble.add_argument("table", metavar="TABLE", help="a table, or a saved ensemble to refine")
+    _add_outputs(ensemble, means=False)
+    _add_steering(ensemble)
+    _add_columns(ensemble)
+    _add_reading(ensemble)
+    _add_running(ensemble)
+
     assign = command("assign", "put the rows of another table in the clusters of a result")
     assign.add_argument("result", metavar="RESULT", help="a .mastaba file")
     assign.add_argument("table", metavar="TABLE", help="a table with the same variables")
@@ -96,15 +104,12 @@ _TREE = "a Newick, GraphML, linkage or .mastaba file"
 _ENCODING = "such as cp1252 or utf-16; default: UTF-8"
 
 
-def _add_outputs(command: argparse.ArgumentParser) -> None:
+def _add_outputs(command: argparse.ArgumentParser, means: bool = True) -> None:
     add = command.add_argument
     add("-o", "--output", metavar="RESULT", help="default: a new .mastaba file in this folder")
     add("--labels", metavar="FILE", help="also write each row's cluster, as .csv or .parquet")
-    add(
-        "--keep-means",
-        action="store_true",
-        help="store the leaders' means and ranges in the result",
-    )
+    if means:
+        add("--keep-means", action="store_true", help="store the leaders' means and ranges too")
 
 
 def _add_method(command: argparse.ArgumentParser) -> None:
@@ -129,6 +134,28 @@ def _add_method(command: argparse.ArgumentParser) -> None:
         help="of a pyramid; default: 3 per leaf",
     )
     add("--seed", type=int, default=0, metavar="N", help=_DEFAULT)
+
+
+def _add_steering(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("method")
+    add = group.add_argument
+    add("-k", "--clusters", type=int, metavar="K", help="default: a chosen number")
+    add("--from-labels", action="store_true", help="each column is a clustering, not data")
+    add("--seed", type=int, default=0, metavar="N", help=_DEFAULT)
+    edit = group.add_mutually_exclusive_group().add_argument
+    for action in "merge", "split":
+        purpose = f"{action} at a threshold from 0 to 1, or without one at the least that does"
+        edit(
+            f"--{action}",
+            type=float,
+            nargs="?",
+            default=argparse.SUPPRESS,
+            metavar="T",
+            help=purpose,
+        )
+    edit("--follow", type=int, metavar="N", help="apply the report's advice of that number")
+    edit("--undo", action="store_true", help="take back the last edit")
+    add("--only", type=int, nargs="+", metavar="C", help="the clusters to merge or split")
 
 
 def _add_columns(command: argparse.ArgumentParser) -> None:

@@ -1,9 +1,9 @@
 """What each command does."""
 
 import platform
+import re
 import sys
 import warnings
-import zipfile
 from argparse import Namespace
 from importlib.metadata import distribution
 from itertools import count
@@ -11,14 +11,17 @@ from pathlib import Path
 from typing import Any
 
 from mastaba import __version__
-from mastaba.clustering.errors import InputError, Notice
+from mastaba.clustering.errors import InputError, Notice, check_count
 from mastaba.clustering.files import FilePath, check_output
 from mastaba.clustering.progress import report, shown
-from mastaba.clustering.results.archive import check_replaceable
+from mastaba.clustering.results.archive import check_replaceable, is_result
+from mastaba.clustering.results.ensemble import EnsembleResult
+from mastaba.clustering.results.ensemble_job import ensemble
 from mastaba.clustering.results.job import cluster
 from mastaba.clustering.results.joining import join
 from mastaba.clustering.results.report import describe_structure, printable
-from mastaba.clustering.results.result import Result, export_structure, load, save
+from mastaba.clustering.results.result import Result, export_structure
+from mastaba.clustering.results.storage import load, save
 from mastaba.clustering.structures.exchange import TREE_SUFFIXES, read_tree, write_tree
 from mastaba.clustering.structures.generator import random_pyramid
 from mastaba.clustering.structures.pyramid import Pyramid
@@ -83,9 +86,45 @@ def _cluster(arguments: Namespace) -> str:
     return _saved(result, output, arguments)
 
 
+def _ensemble(arguments: Namespace) -> str:
+    if is_result(arguments.table):
+        result = load(arguments.table)
+        if not isinstance(result, EnsembleResult):
+            raise InputError(f"{arguments.table} holds no ensemble; give the table itself")
+        # Only when -o names it may a result be replaced by its refinement, which can be undone.
+        output = _checked_outputs(arguments, result.source, stem=arguments.table)
+        if arguments.labels:
+            check_output(arguments.labels, arguments.table)
+        result = result if arguments.clusters is None else result.cut(arguments.clusters)
+    else:
+        output = _checked_outputs(arguments, arguments.table)
+        result = ensemble(
+            arguments.table,
+            arguments.clusters,
+            from_labels=arguments.from_labels,
+            random_state=arguments.seed,
+            backend=arguments.backend,
+            **_table_options(arguments),
+        )
+    return _saved(_edited(result, arguments), output, arguments)
+
+
+def _edited(result: EnsembleResult, arguments: Namespace) -> EnsembleResult:
+    for action in "merge", "split":
+        if action in arguments:
+            return getattr(result, action)(getattr(arguments, action), arguments.only)
+    if arguments.only:
+        raise InputError("--only goes with --merge or --split")
+    if arguments.follow is not None:
+        number = check_count("the advice to follow", arguments.follow, most=len(result.advice))
+        return EnsembleResult.of(result.advice[number - 1].apply(result))
+    return EnsembleResult.of(result.undo()) if arguments.undo else result
+
+
 def _join(arguments: Namespace) -> str:
     output = _checked_outputs(arguments, arguments.table, arguments.tree)
     opened = _open(arguments.tree, arguments)
+    opened = opened.as_result() if isinstance(opened, EnsembleResult) else opened
     tree = opened.structure if isinstance(opened, Result) else opened
     result = join(tree, arguments.table, arguments.clusters, **_table_options(arguments))
     return _saved(result, output, arguments)
@@ -106,10 +145,13 @@ def _generate(arguments: Namespace) -> str:
 
 def _assign(arguments: Namespace) -> str:
     result = load(arguments.result)
-    if not isinstance(result, Result):
+    if isinstance(result, Pyramid):
         raise InputError(f"{arguments.result} holds a structure but no clusters; see mastaba join")
     check_output(arguments.labels, arguments.table, arguments.result, result.source)
-    labels = result.label_table(arguments.table, _reading(arguments), backend=arguments.backend)
+    if isinstance(result, Result):
+        labels = result.label_table(arguments.table, _reading(arguments), backend=arguments.backend)
+    else:
+        labels = result.label_table(arguments.table, _reading(arguments))
     write_table(labels, arguments.labels)
     return printable(f"Wrote the cluster of each row of {arguments.table} to {arguments.labels}")
 
@@ -117,16 +159,16 @@ def _assign(arguments: Namespace) -> str:
 def _export(arguments: Namespace) -> str:
     check_output(arguments.output, arguments.result)
     opened = _open(arguments.result, arguments)
-    if isinstance(opened, Result):
-        opened.export(arguments.output, arguments.what)
-    else:
+    if isinstance(opened, Pyramid):
         export_structure(opened, arguments.output, arguments.what)
+    else:
+        opened.export(arguments.output, arguments.what)
     return printable(f"Wrote {arguments.output}")
 
 
 def _report(arguments: Namespace) -> str:
     opened = load(arguments.result)
-    return opened.report() if isinstance(opened, Result) else describe_structure(opened)
+    return describe_structure(opened) if isinstance(opened, Pyramid) else opened.report()
 
 
 def _doctor(arguments: Namespace) -> str:
@@ -145,8 +187,8 @@ def _doctor(arguments: Namespace) -> str:
     return "\n".join([*lines, "", f"Large jobs run on {working[0]}, and small ones on numpy."])
 
 
-def _open(path: str, arguments: Namespace) -> Result | Pyramid:
-    if zipfile.is_zipfile(path) or Path(path).suffix.lower() == ".mastaba":
+def _open(path: str, arguments: Namespace) -> Result | EnsembleResult | Pyramid:
+    if is_result(path):
         return load(path)
     return read_tree(path, tree=arguments.pick, encoding=arguments.encoding)
 
@@ -172,9 +214,9 @@ def _table_options(arguments: Namespace) -> dict[str, Any]:
     }
 
 
-def _checked_outputs(arguments: Namespace, *inputs: FilePath) -> Path:
+def _checked_outputs(arguments: Namespace, *inputs: FilePath | None, stem: str = "") -> Path:
     """Where the result goes, checked before the work. A default name never replaces a file."""
-    stem = Path(inputs[0]).name.partition(".")[0] or "result"
+    stem = re.sub(r"(-\d+)?\.mastaba$|\..*", "", Path(stem or inputs[0] or "").name) or "result"
     names = (Path(f"{stem}{'' if n == 1 else f'-{n}'}.mastaba") for n in count(1))
     output = Path(arguments.output or next(name for name in names if not name.exists()))
     check_output(output, *inputs)
@@ -187,9 +229,9 @@ def _checked_outputs(arguments: Namespace, *inputs: FilePath) -> Path:
     return output
 
 
-def _saved(result: Result, output: Path, arguments: Namespace) -> str:
+def _saved(result: Result | EnsembleResult, output: Path, arguments: Namespace) -> str:
     report("Saving")
-    result.save(output, keep_means=arguments.keep_means)
+    result.save(output, **({"keep_means": True} if getattr(arguments, "keep_means", False) else {}))
     lines = [f"Saved the result to {output}"]
     if arguments.labels:
         result.export(arguments.labels, "labels")
@@ -205,6 +247,7 @@ def _fail(message: str) -> int:
 _COMMANDS = {
     "demo": _demo,
     "cluster": _cluster,
+    "ensemble": _ensemble,
     "join": _join,
     "generate": _generate,
     "assign": _assign,

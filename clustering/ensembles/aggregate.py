@@ -1,7 +1,7 @@
 """One clustering from many, which the user steers by merge and split."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
@@ -106,6 +106,11 @@ class Aggregate:
         if self.points is not None:
             return self.points
         return self._for_objects(self.representatives.coordinates, "the coordinates")
+
+    @property
+    def columns(self) -> tuple[Mapping[str, np.ndarray] | None, tuple[str, ...]]:
+        """A table's attributes by name, and which are nominal. Without one, None."""
+        return None, ()
 
     @cached_property
     def centroids(self) -> np.ndarray:

@@ -17,6 +17,7 @@ _NO_SIMILARITY = 3e-4  # clusters less similar than this are simply apart
 _DEEP, _SHALLOW = 3.0, 2.0  # valleys, in standard errors
 _NEIGHBOURS, _LEAST_LINK = 12, 0.3
 _WINDOWS = np.array([[0.12], [0.25]])  # half widths, as shares of the distance between centroids
+_FEW_VALUES = 8
 _CLEAR_LIFETIME = 2.0
 _GOOD_SILHOUETTE = 0.5  # Kaufman and Rousseeuw's reasonable structure
 
@@ -41,7 +42,7 @@ def best_cut(
     if not len(counts):
         return majority(objects, engine)
     lifetimes, cuts = lifetimes[counts - 2], [tree.cut(k)[places] for k in counts.tolist()]
-    points = points.astype(np.float64)
+    points = _blurred(points)
     squares = squared_distances(points)
     distances, links = np.sqrt(squares), neighbour_graph(squares[np.ix_(nodes, nodes)], _NEIGHBOURS)
     silhouettes = np.array([_silhouette(distances, labels) for labels in cuts], np.float32)
@@ -59,6 +60,16 @@ def best_cut(
     if parted < 0 and lifetimes[plainest] < _CLEAR_LIFETIME:
         notify(f"the data show no clear structure; the best guess is {count} clusters")
     return tree.cut(count)
+
+
+def _blurred(points: np.ndarray) -> np.ndarray:
+    """Spread a column of few values over its steps: the gap between yes and no is no valley."""
+    gaps = np.diff(np.sort(points, axis=0), axis=0).astype(np.float64)
+    is_stepped = np.isin(
+        np.count_nonzero(gaps, axis=0), range(1, min(_FEW_VALUES, len(points) // 4))
+    )
+    steps = np.where(is_stepped, np.where(gaps > 0, gaps, np.inf).min(axis=0), 0)
+    return points + steps * np.random.default_rng(0).uniform(-0.5, 0.5, points.shape)
 
 
 def _silhouette(distances: np.ndarray, labels: np.ndarray) -> float:

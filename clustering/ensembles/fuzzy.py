@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from mastaba.clustering.errors import InputError, check_count, check_memory
+from mastaba.clustering.units.weights import checked_row_weights
 from mastaba.gpu_kernels.backend import Array, Backend
 from mastaba.gpu_kernels.selection import choose, on_device
 
@@ -223,12 +224,7 @@ def _checked_points(array: Any, what: str, n_columns: int | None = None) -> np.n
 def _checked_weights(weights: Any, n_points: int) -> np.ndarray:
     if not n_points:
         raise InputError("there are no points to cluster")
-    if weights is None:
-        return np.ones(n_points)
-    weights = np.array(weights.get() if on_device(weights) else weights, np.float64)
-    if weights.shape != (n_points,) or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
-        raise InputError(f"weights must be {n_points:,} finite numbers, not negative nor all 0")
-    return weights
+    return checked_row_weights(weights.get() if on_device(weights) else weights, n_points)
 
 
 def _checked_fuzzifier(fuzzifier: object) -> float:

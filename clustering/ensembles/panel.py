@@ -1,6 +1,7 @@
 """Varied members for data about which nothing is known."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from mastaba.clustering.ensembles.fuzzy import fuzzy_c_means, soft_memberships
 from mastaba.clustering.ensembles.neighbours import (
@@ -68,7 +69,8 @@ def _spectrum(links: np.ndarray) -> np.ndarray:
     """The eigenvectors of the normalised graph, smoothest first (Ng, Jordan and Weiss)."""
     links = links + 1e-7  # connected, so that the eigenvectors are determined
     scales = links.sum(axis=1) ** -0.5
-    return np.linalg.eigh(links * scales * scales[:, None])[1][:, ::-1]
+    with threadpool_limits(1, "blas"):  # its rounding, and so the result, follows the threads
+        return np.linalg.eigh(links * scales * scales[:, None])[1][:, ::-1]
 
 
 def _spectral_labels(axes: np.ndarray, rng: np.random.Generator, backend: str) -> np.ndarray:

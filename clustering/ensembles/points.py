@@ -1,6 +1,6 @@
 """A mixed table as points: members work on raw numbers, not on their classes."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,19 +30,18 @@ class Scaling:
     bins: np.ndarray
 
     @classmethod
-    def fit(cls, units: Units, table: pl.DataFrame | None) -> "Scaling":
+    def fit(cls, units: Units, rows: Mapping[str, np.ndarray]) -> "Scaling":
         ranges, common = np.zeros((len(units.variables), 4)), np.zeros(units.layout.n_bins, bool)
-        for index, (values, is_nominal) in enumerate(attribute_values(units, table)):
-            values, counts = tally(values, units.weights)
-            if is_nominal:
+        for index, column in enumerate(rows.values()):
+            values, counts = tally(column, units.weights)
+            if units.variables[index].kind == "nominal":
                 frequent = counts >= min(_RAREST * counts.sum(), counts.max())
                 common[units.layout.offsets[index] + values[frequent].astype(int)] = True
             else:
-                ranges[index] = _range(values, counts)
+                ranges[index] = _range(values.astype(np.float64), counts)
         return cls(ranges, np.flatnonzero(common))
 
-    def points(self, units: Units, table: pl.DataFrame | None) -> np.ndarray:
-        """Without the table, each number is taken to lie midway in its class."""
+    def points(self, units: Units, rows: Mapping[str, np.ndarray]) -> np.ndarray:
         layout = units.layout
         if not units.is_coded:
             return layout.features(units.shares, "l2").astype(np.float32)
@@ -50,11 +49,11 @@ class Scaling:
         check_memory(f"{len(units):,} points", 4 * len(units) * width, "leave out some columns")
         points, columns = np.empty((len(units), width), np.float32), iter(range(width))
         scales = np.sqrt(layout.weights / layout.weights.max())
-        for index, (values, is_nominal) in enumerate(attribute_values(units, table)):
-            if is_nominal:
+        for index, values in enumerate(rows.values()):
+            if units.variables[index].kind == "nominal":
                 codes = self.bins - layout.offsets[index]
                 for code in codes[(codes >= 0) & (codes < layout.sizes[index])]:
-                    points[:, next(columns)] = 2 * scales[index] * (values == code)
+                    points[:, next(columns)] = scales[index] * (values == code)
             else:
                 least, greatest, mean, deviation = self.ranges[index]
                 standard = np.nan_to_num((values.clip(least, greatest) - mean) / deviation)
@@ -62,18 +61,20 @@ class Scaling:
         return points
 
 
-def attribute_values(units: Units, table: pl.DataFrame | None) -> Iterator[tuple[np.ndarray, bool]]:
-    """Each variable of coded rows as numbers, and whether these only name categories."""
-    if not units.is_coded:
-        return
-    for variable, codes in zip(units.variables, units.codes.T, strict=True):
-        if variable.is_binned:
-            lows, highs = column_numbers(variable, codes, table)
-            yield lows if lows is highs else lows / 2 + highs / 2, False
-        elif variable.kind == "ordinal":
-            yield np.where(codes == variable.n_classes, np.nan, codes), False
-        else:
-            yield codes.astype(np.float64), True
+def row_values(units: Units, table: pl.DataFrame | Units | None) -> dict[str, np.ndarray]:
+    """By variable, each row's number or the code of its category; nothing for distributions.
+
+    Without the table, a number is taken to lie midway in its class.
+    """
+    frame, values = table if isinstance(table, pl.DataFrame) else None, {}
+    for variable, codes in zip(units.variables, units.values.T, strict=False):
+        if variable.is_binned and units.is_coded:
+            lows, highs = column_numbers(variable, codes, frame)
+            values[variable.name] = lows.copy() if lows is highs else lows / 2 + highs / 2
+        elif units.is_coded:
+            is_gap = (codes == variable.n_classes) & (variable.kind == "ordinal")
+            values[variable.name] = np.where(is_gap, np.nan, codes.astype(np.float32))
+    return values
 
 
 def _range(values: np.ndarray, counts: np.ndarray) -> tuple[float, float, float, float]:

@@ -18,6 +18,7 @@ from mastaba.clustering.units.units import Units
 
 
 class Assigner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, TableEstimator):
+    works_on_units = True  # as a member of an ensemble
     metric: Metric
     backend: str
     encoder: Encoder | None

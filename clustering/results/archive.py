@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from mastaba.clustering.ensembles.points import Scaling
+from mastaba.clustering.ensembles.representatives import Representatives
 from mastaba.clustering.errors import InputError, check_memory
 from mastaba.clustering.files import FilePath, replacing
 from mastaba.clustering.results.proposal import Proposal
@@ -27,7 +29,8 @@ VERSION = 1
 
 _MANIFEST = "mastaba.json"
 _RECORDS: dict[str, Callable[..., Any]] = {
-    kind.__name__: kind for kind in (Fit, Proposal, Pyramid, Source, Units, Variable)
+    kind.__name__: kind
+    for kind in (Fit, Proposal, Pyramid, Representatives, Scaling, Source, Units, Variable)
 }
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
@@ -35,18 +38,23 @@ _DAMAGE = (
 )
 
 
+def is_result(path: FilePath) -> bool:
+    """Whether a file is named as a result or laid out as one."""
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(Path(path).expanduser()) as archive:
+        if _MANIFEST in archive.namelist():
+            return True
+    return Path(path).suffix.lower() == ".mastaba"
+
+
 def check_replaceable(path: FilePath) -> None:
     """A slip of the hand must not turn some other file into a result."""
     target = Path(path).expanduser()
-    if target.suffix.lower() != ".mastaba" and target.is_file() and target.stat().st_size:
-        with suppress(zipfile.BadZipFile), zipfile.ZipFile(target) as archive:
-            if _MANIFEST in archive.namelist():
-                return
+    if target.is_file() and target.stat().st_size and not is_result(target):
         raise InputError(f"{path} is not a Mastaba result, so it is not replaced by one")
 
 
 def write(path: FilePath, parts: dict[str, Any]) -> None:
-    """Save the fields of a `Result`, or only its structure."""
+    """Save the fields of a result, or only a structure."""
     check_replaceable(path)
     if source := parts.get("source"):
         parts = parts | {"source": replace(source, path=_relative(source.path, _folder(path)))}

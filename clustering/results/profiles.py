@@ -36,17 +36,18 @@ def readable_counts(clusters: Units) -> Iterator[tuple[Variable, list[str], np.n
 
 
 def label_table(
-    units: Units,
+    row_names: pl.Series | None,
     labels: np.ndarray,
-    names: Sequence[str],
+    names: Sequence[str] | None,
     leaders: np.ndarray | None = None,
     by_leader: Mapping[str, pl.Series] | None = None,
 ) -> pl.DataFrame:
     """A row for each unit, with its name or number first. A label of -1 is left blank."""
-    frame = _gathered({"cluster": pl.Series(range(len(names))), "cluster_name": names}, labels)
+    by_cluster = {"cluster": range(labels.max() + 1), **({"cluster_name": names} if names else {})}
+    frame = _gathered(by_cluster, labels)
     if leaders is not None and by_leader:
         frame = frame.hstack(_gathered(by_leader, leaders))
-    ids = pl.Series("row", np.arange(len(units)) + 1) if units.names is None else units.names
+    ids = pl.Series("row", np.arange(len(labels)) + 1) if row_names is None else row_names
     return frame.insert_column(0, ids.alias("id") if ids.name.casefold() in frame.columns else ids)
 
 

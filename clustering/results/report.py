@@ -10,15 +10,19 @@ import numpy as np
 
 from mastaba.clustering.results.profiles import READABLE, readable_counts
 from mastaba.clustering.results.proposal import Proposal
+from mastaba.clustering.results.source import Source
 from mastaba.clustering.structures.pyramid import Pyramid
 from mastaba.clustering.units.units import Units
 
 if TYPE_CHECKING:
+    from mastaba.clustering.ensembles.augur.advice import Advice
+    from mastaba.clustering.results.ensemble import EnsembleResult
     from mastaba.clustering.results.result import Result
 
 _WIDTH = 100
 _LISTED = 30  # columns in one line of the treatment
 _RUNNERS_UP = 3
+_ADVISED = 8
 
 
 def printable(text: str) -> str:
@@ -27,22 +31,68 @@ def printable(text: str) -> str:
 
 
 def write_report(result: "Result") -> str:
-    units, title = result.units, result.source.path.name if result.source else "The table"
-    counts = (len(units), "row"), (len(units.variables), "variable"), (result.n_clusters, "cluster")
-    sections = [
-        [f"{title}: {', '.join(_counted(*count) for count in counts)}"],
-        list(_treatment(units)),
-        list(_choice(result.proposal)) if result.proposal else [],
-        *_profiles(result),
-        *_cross_tables(result.clusters),
-        list(_structure(result)),
-    ]
-    return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)
+    return _joined([*_explanation(result), list(_structure(result))])
+
+
+def write_ensemble_report(result: "EnsembleResult") -> str:
+    if result.units is None:
+        counts = _counted(len(result.labels), "row"), _counted(result.n_clusters, "cluster")
+        sizes = enumerate(result.sizes)
+        sections = [
+            [f"{_title(result.source)}: {', '.join(counts)}"],
+            [
+                f"Cluster {n}: {_amount(size)} ({size / result.sizes.sum():.1%})"
+                for n, size in sizes
+            ],
+        ]
+    else:
+        sections = _explanation(result.as_result())
+    return _joined([*sections, list(_steps(result)), list(_advice(result.advice))])
 
 
 def describe_structure(tree: Pyramid, leaves: str = "leaves") -> str:
     kind = "hierarchy" if tree.is_hierarchy else "pyramid"
     return f"A {kind} of {_counted(tree.n_nodes, 'node')} over {tree.n_leaves:,} {leaves}"
+
+
+def _joined(sections: list[list[str]]) -> str:
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)
+
+
+def _title(source: Source | None) -> str:
+    return source.path.name if source else "The table"
+
+
+def _explanation(result: "Result") -> list[list[str]]:
+    units = result.units
+    counts = (len(units), "row"), (len(units.variables), "variable"), (result.n_clusters, "cluster")
+    return [
+        [f"{_title(result.source)}: {', '.join(_counted(*count) for count in counts)}"],
+        list(_treatment(units)),
+        list(_choice(result.proposal)) if result.proposal else [],
+        *_profiles(result),
+        *_cross_tables(result.clusters),
+    ]
+
+
+def _steps(result: "EnsembleResult") -> Iterator[str]:
+    first, *edits = result.history
+    objects = result.representatives
+    members, clusters = _counted(objects.n_members, "member"), _counted(first.n_clusters, "cluster")
+    yield f"The consensus of {members} had {clusters}."
+    for step in edits:
+        at = "" if step.threshold is None else f" at a threshold of {step.threshold:.2g}"
+        yield f"A {step.action}{at} left {step.n_clusters:,}."
+    if result.is_estimated:
+        yield f"It and the advice are estimated from {len(objects):,} representatives of the rows."
+
+
+def _advice(advice: Sequence["Advice"]) -> Iterator[str]:
+    yield "Advice"
+    for number, one in enumerate(advice[:_ADVISED], 1):
+        yield from _wrapped(
+            one.evidence, f"  {number}. {one.action} {' and '.join(map(str, one.clusters))}: "
+        )
 
 
 def _treatment(units: Units) -> Iterator[str]:

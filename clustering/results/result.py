@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from mastaba.clustering.errors import InputError, check_choice, check_count, notify
+from mastaba.clustering.errors import InputError, check_choice, check_count
 from mastaba.clustering.files import FilePath, check_output
 from mastaba.clustering.methods.leaders import assign, histograms, space_for
 from mastaba.clustering.results import archive
@@ -17,7 +17,7 @@ from mastaba.clustering.results.overlaps import main_clusters, other_clusters
 from mastaba.clustering.results.profiles import label_table, leader_table, profile_table
 from mastaba.clustering.results.proposal import Proposal
 from mastaba.clustering.results.report import write_report
-from mastaba.clustering.results.source import Source, encode_like
+from mastaba.clustering.results.source import Source, encode_like, table_again
 from mastaba.clustering.results.summaries import NodeCounts, leaf_moments, mean_table
 from mastaba.clustering.results.traits import Trait, cluster_names, find_traits
 from mastaba.clustering.structures.exchange import TREE_SUFFIXES, write_tree
@@ -138,7 +138,7 @@ class Result:
         self, table: Any, reading: Mapping[str, Any] | None = None, *, backend: str = "auto"
     ) -> np.ndarray:
         """The main cluster of each row of another table. Columns are matched by name."""
-        units = encode_like(table, reading, self.units, self.source)
+        units = encode_like(table, reading, self.units, self.source)[0]
         return self.centre_clusters[assign(units, self.centres, self.metric, backend)]
 
     def label_table(
@@ -146,12 +146,12 @@ class Result:
     ) -> pl.DataFrame:
         """Each row's name or number and its cluster: of the clustered rows, or of other ones."""
         if table is not None:
-            units = encode_like(table, reading, self.units, self.source)
-            return label_table(units, self.assign(units, backend=backend), self.names)
+            units = encode_like(table, reading, self.units, self.source)[0]
+            return label_table(units.names, self.assign(units, backend=backend), self.names)
         by_leader = {"leader": pl.Series(range(self.structure.n_leaves))}
         if self.structure.underlying is not None or not self.structure.is_hierarchy:
             by_leader["also_in"] = other_clusters(self.structure, self.nodes, self.leader_clusters)
-        return label_table(self.units, self.labels, self.names, self.leader_labels, by_leader)
+        return label_table(self.units.names, self.labels, self.names, self.leader_labels, by_leader)
 
     def leader_table(self) -> pl.DataFrame:
         """Each leader's cluster, size and shares."""
@@ -173,7 +173,7 @@ class Result:
             "leaders": self.leader_table,
             "profiles": self.profile_table,
         }
-        what = what or ("structure" if Path(path).suffix.lower() in TREE_SUFFIXES else "labels")
+        what = what or default_part(path)
         if what in tables:
             write_table(tables[what](), path)
         else:
@@ -212,14 +212,12 @@ class Result:
     def _moments(self) -> np.ndarray:
         if self.moments is not None:
             return self.moments
-        table = None if self.source is None else self.source.read_again()
-        moments = leaf_moments(self.units, self.leader_labels, self.structure.n_leaves, table)
-        if table is None and moments.size:
-            lost = (
-                f"{self.source.path} is gone or changed" if self.source else "no table is at hand"
-            )
-            notify(f"{lost}, so means and ranges are estimated from the classes")
-        return moments
+        table = table_again(self.source, self.units, "means and ranges")
+        return leaf_moments(self.units, self.leader_labels, self.structure.n_leaves, table)
+
+
+def default_part(path: FilePath) -> Part:
+    return "structure" if Path(path).suffix.lower() in TREE_SUFFIXES else "labels"
 
 
 def export_structure(tree: Pyramid, path: FilePath, what: Part | None) -> None:
@@ -229,18 +227,3 @@ def export_structure(tree: Pyramid, path: FilePath, what: Part | None) -> None:
             raise InputError("this pyramid did not grow from a hierarchy; export it as GraphML")
         tree = tree.underlying
     write_tree(tree, path)
-
-
-def save(saved: Result | Pyramid, path: FilePath) -> None:
-    """Write a result, or a structure alone, as a .mastaba file."""
-    if isinstance(saved, Result):
-        saved.save(path)
-    else:
-        check_output(path)
-        archive.write(path, {"structure": saved})
-
-
-def load(path: FilePath) -> Any:
-    """The `Result`, or the lone `Pyramid`, in a .mastaba file."""
-    parts = archive.read(path)
-    return Result(**parts) if "units" in parts else parts["structure"]

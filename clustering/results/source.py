@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from mastaba.clustering.errors import InputError, Notice
+from mastaba.clustering.errors import InputError, Notice, notify
 from mastaba.clustering.progress import report
 from mastaba.clustering.tables.frames import as_frame
 from mastaba.clustering.tables.reading import read_rows, read_table
@@ -43,11 +43,14 @@ class Opened(NamedTuple):
     source: Source | None = None
     row_numbers: np.ndarray | None = None
 
+    def names(self, own: pl.Series | None) -> pl.Series | None:
+        """Where empty rows were left out, rows without names keep their numbers in the file."""
+        if own is not None or self.row_numbers is None:
+            return own
+        return pl.Series("row", self.row_numbers).cast(pl.String)
+
     def numbered(self, units: Units) -> Units:
-        """Where empty rows were left out, the others keep their numbers in the file."""
-        if units.names is not None or self.row_numbers is None:
-            return units
-        return replace(units, names=pl.Series("row", self.row_numbers).cast(pl.String))
+        return replace(units, names=self.names(units.names))
 
 
 def open_table(table: Any, reading: Mapping[str, Any] | None, id: str | None = None) -> Opened:
@@ -62,16 +65,27 @@ def open_table(table: Any, reading: Mapping[str, Any] | None, id: str | None = N
 
 def encode_like(
     table: Any, reading: Mapping[str, Any] | None, units: Units, source: Source | None
-) -> Units:
+) -> tuple[Units, pl.DataFrame | Units]:
     """A later table, read with what the first one showed: a few rows may not show it again."""
     as_text = [variable.name for variable in units.variables if "NA" in variable.levels]
     as_text += [] if units.names is None else [units.names.name]
     known = {"as_text": as_text, "decimal": source and source.reading.get("decimal")}
     opened = open_table(table, known | dict(reading or {}))
     try:
-        return opened.numbered(encode(opened.table, units))
+        return opened.numbered(encode(opened.table, units)), opened.table
     except InputError as error:
         raise InputError(f"{table}: {error}" if opened.source else str(error)) from None
+
+
+def table_again(source: Source | None, units: Units, what: str) -> pl.DataFrame | None:
+    """The table of a loaded result, or None with a notice of what must be estimated without it."""
+    table = None if source is None else source.read_again()
+    if table is None and any(
+        v.is_binned for part in filter(None, [units, units.described]) for v in part.variables
+    ):
+        lost = f"{source.path} is gone or changed" if source else "no table is at hand"
+        notify(f"{lost}, so {what} are estimated from the classes")
+    return table
 
 
 def _checksum(path: Path) -> str:

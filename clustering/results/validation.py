@@ -1,16 +1,21 @@
 """Checks on a loaded result. The kernels trust their indices, so a file must not be trusted."""
 
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
+from mastaba.clustering.ensembles.aggregate import Aggregate
 from mastaba.clustering.errors import InputError
 from mastaba.clustering.units.layout import METRICS
 from mastaba.clustering.units.units import Units
 
 
 def check_parts(parts: dict[str, Any]) -> None:
-    """Raise ValueError, naming the part, unless the fields of a `Result` fit together."""
+    """Raise ValueError, naming the part, unless the fields of a result fit together."""
+    if "representatives" in parts:
+        _check_ensemble(parts)
+        return
     tree = parts["structure"]
     try:
         for some in filter(None, [tree, tree.underlying]):
@@ -37,6 +42,18 @@ def check_parts(parts: dict[str, Any]) -> None:
     _check_indices(parts, "nodes", n_clusters, range(tree.n_nodes))
     moments = parts["moments"]
     _require(moments is None or moments.shape[::2] == (tree.n_leaves, 4), "the moments")
+
+
+def _check_ensemble(parts: dict[str, Any]) -> None:
+    Aggregate(**{field.name: parts[field.name] for field in fields(Aggregate)}).check()
+    units, scaling, n_rows = parts["units"], parts["scaling"], len(parts["places"])
+    _require(
+        all(some is None or len(some) == n_rows for some in (units, parts["row_names"])), "the rows"
+    )
+    if units is not None:
+        _check_units(units)
+        _check_units(units.described or units)
+        _require(scaling.ranges.shape == (len(units.variables), 4), "the scaling")
 
 
 def _check_units(units: Units) -> None:

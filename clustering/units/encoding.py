@@ -66,10 +66,7 @@ def fit_units(table: Any, options: Options, sample_weight: ArrayLike | str | Non
     balance = (
         options.balance and max(np.count_nonzero(weights), weights.sum()) >= _ENOUGH_TO_BALANCE
     )
-    ids = [plan.column.name for plan in plans if plan.type.kind == "id"]
-    if options.ignore:  # an id was perhaps ignored to keep names out; the next must not stand in
-        ids = [name for name in ids if name == frame.columns[0]]
-    names = next((_names(frame, name) for name in (options.id, *ids) if name is not None), None)
+    names = _row_names(frame, options, plans)
     if names is not None:
         notes[names.name] = "names the rows"
     return Units(
@@ -87,6 +84,17 @@ def split_weights(frame: pl.DataFrame, name: str) -> tuple[pl.DataFrame, np.ndar
     """The table without its column of row weights, and those."""
     column = frame[find_column(frame.columns, name)]
     return frame.drop(column.name), read_numbers(column, infer_type(column, "numeric"))[0]
+
+
+def split_labelings(
+    frame: pl.DataFrame, options: Options, sample_weight: ArrayLike | str | None
+) -> tuple[pl.DataFrame, pl.Series | None, ArrayLike | None]:
+    """Of a table whose columns are clusterings: those, the rows' names, and their weights."""
+    if isinstance(sample_weight, str):
+        frame, sample_weight = split_weights(frame, sample_weight)
+    plans = [plan for plan in options.plans(frame) if not plan.descriptive]
+    labelings = frame[[plan.column.name for plan in plans if plan.type.kind not in LEFT_OUT]]
+    return labelings, _row_names(frame, options, plans), sample_weight
 
 
 def encode(table: Any, like: Units) -> Units:
@@ -179,6 +187,13 @@ def _report_surprises(
     if variable.is_binned and (n_far := count_far(column, variable)):
         span = variable.span(0, variable.n_classes - 1)
         notify(f"{rows(n_far)} {variable.name!r} far outside {span}; is it in another unit?")
+
+
+def _row_names(frame: pl.DataFrame, options: Options, plans: Sequence[Plan]) -> pl.Series | None:
+    ids = [plan.column.name for plan in plans if plan.type.kind == "id"]
+    if options.ignore:  # an id was perhaps ignored to keep names out; the next must not stand in
+        ids = [name for name in ids if name == frame.columns[0]]
+    return next((_names(frame, name) for name in (options.id, *ids) if name is not None), None)
 
 
 def _names(frame: pl.DataFrame, name: str) -> pl.Series:

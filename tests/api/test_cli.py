@@ -123,6 +123,11 @@ def test_export(run):
         ("cluster t.csv -o notes.data", "not a Mastaba result"),
         ("cluster t.csv --structure pyramid --linkage ward", "ward"),
         ("cluster t.csv --max-nodes 500", "only a pyramid"),
+        ("ensemble kept.mastaba", "no ensemble"),
+        ("ensemble t.csv --merge 7", "7"),
+        ("ensemble t.csv --only 1", "--only"),
+        ("ensemble t.csv --undo", "no edit"),
+        ("ensemble t.csv --follow 99", "99"),
         ("join notes.data t.csv", "notes.data"),
         ("generate --leaves 0 -o kept.mastaba", "0"),
         ("generate --leaves 9 --tree-probability 2 -o kept.mastaba", "2"),
@@ -223,6 +228,39 @@ def test_structures_from_the_command_line(run):
     run("cluster t.csv -k 3 --leaders 20 --structure adding -o a.mastaba")
     run("export a.mastaba -o a.npy")
     np.testing.assert_array_equal(np.load("a.npy"), mb.load("a.mastaba").structure.to_linkage())
+
+
+def test_an_ensemble_is_refined_later_without_its_members(run, table, monkeypatch):
+    assert "Advice" in run("ensemble t.csv -k 4 --ignore flag --labels l.csv").out
+    first = mb.load("t.mastaba")
+    assert pl.read_csv("l.csv")["cluster"].to_list() == first.labels.tolist()
+    monkeypatch.setattr(commands, "ensemble", None)
+    assert "A merge at a threshold" in run("ensemble t.mastaba --merge --only 2 3").out
+    np.testing.assert_array_equal(
+        mb.load("t-2.mastaba").labels, first.merge(clusters=[2, 3]).labels
+    )
+    run("ensemble t-2.mastaba --undo -o t-2.mastaba")
+    np.testing.assert_array_equal(mb.load("t-2.mastaba").labels, first.labels)
+    run("ensemble t.mastaba --split 0.5 -o s.mastaba")
+    np.testing.assert_array_equal(mb.load("s.mastaba").labels, first.split(0.5).labels)
+    run("ensemble t.mastaba --follow 1 -o f.mastaba")
+    np.testing.assert_array_equal(mb.load("f.mastaba").labels, first.advice[0].apply(first).labels)
+    run("assign t.mastaba t.csv --labels n.csv")
+    assert pl.read_csv("n.csv").equals(pl.read_csv("l.csv").drop("membership"))
+    run("export t.mastaba -o clusters.nwk")
+    assert mb.read_tree("clusters.nwk").n_leaves == 4
+
+
+def test_an_ensemble_of_the_users_own_labels(run):
+    lines = [
+        "who,a,b,c",
+        *(f"p{n},{'xy'[n // 6]},{7 + 20 * (n // 6)},{n // 6 if n % 5 else ''}" for n in range(12)),
+    ]
+    Path("own.csv").write_text("\n".join(lines))
+    assert "12 rows, 2 clusters" in run("ensemble own.csv --from-labels --labels l.csv").out
+    labels = pl.read_csv("l.csv")
+    assert (labels["who"][0], labels["cluster"].rle().len()) == ("p0", 2)
+    assert "labels alone" in run("assign own.mastaba t.csv --labels n.csv", status=1).err
 
 
 def test_generate(run):

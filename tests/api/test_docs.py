@@ -12,6 +12,11 @@ from support.data import FOOD, ROOT
     "name",
     [
         "Adding",
+        "Ensemble",
+        "FuzzyCMeans",
+        "aggregate",
+        "ensemble",
+        "learn_weights",
         "Encoder",
         "Leaders",
         "Units",
@@ -32,7 +37,10 @@ def test_examples_in_docstrings(name):
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", *(f"docs/{name}.md" for name in ("python", "pyramids", "adding", "exchange"))],
+    [
+        "README.md",
+        *(f"docs/{name}.md" for name in ("python", "pyramids", "adding", "exchange", "ensembles")),
+    ],
 )
 def test_examples_in_the_manual_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -141,7 +141,7 @@ def test_soft_memberships_repeat_those_of_the_fit(rng):
         ({"n_clusters": 0}, "number of clusters"),
         ({"n_clusters": 3}, "distinct points is 2"),
         ({"weights": [1, 0, 1]}, "distinct points is 1"),
-        *(({"weights": w}, "weights must be 3") for w in ([1], [0, 0, 0], [1, 1, -1])),
+        *(({"weights": w}, "weight") for w in ([1], [0, 0, 0], [1, 1, -1])),
         ({"points": [[0], [np.nan]]}, "nan in row 1, column 0"),
         ({"points": [0, 1]}, "2-D"),
         ({"points": [["a"]]}, "numbers only"),

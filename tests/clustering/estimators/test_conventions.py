@@ -9,7 +9,8 @@ import mastaba as mb
 from support.data import mixed_table
 
 
-@parametrize_with_checks([mb.Leaders(), mb.Leaders(3, "l1")])
+@pytest.mark.filterwarnings("ignore:the data show no clear structure")
+@parametrize_with_checks([mb.Leaders(), mb.Leaders(3, "l1"), mb.FuzzyCMeans(3), mb.Ensemble()])
 def test_the_checks_of_scikit_learn(estimator, check):
     check(estimator)
 

@@ -1,0 +1,27 @@
+"""Saving and loading whatever a .mastaba file can hold."""
+
+from typing import Any
+
+from mastaba.clustering.ensembles.aggregate import Aggregate
+from mastaba.clustering.files import FilePath, check_output
+from mastaba.clustering.results import archive
+from mastaba.clustering.results.ensemble import EnsembleResult
+from mastaba.clustering.results.result import Result
+from mastaba.clustering.structures.pyramid import Pyramid
+
+
+def save(saved: Result | Aggregate | Pyramid, path: FilePath) -> None:
+    """Write a result, an aggregate without its points, or a structure alone, as a .mastaba file."""
+    if isinstance(saved, Pyramid):
+        check_output(path)
+        archive.write(path, {"structure": saved})
+    else:
+        (EnsembleResult.of(saved) if isinstance(saved, Aggregate) else saved).save(path)
+
+
+def load(path: FilePath) -> Any:
+    """The `Result`, the `EnsembleResult` or the lone `Pyramid` in a .mastaba file."""
+    parts = archive.read(path)
+    if "representatives" in parts:
+        return EnsembleResult(**parts).with_points()
+    return Result(**parts) if "units" in parts else parts["structure"]
