@@ -27,6 +27,7 @@ from mastaba.clustering.ensembles.aggregate import aggregate
 from mastaba.clustering.ensembles.fuzzy import fuzzy_c_means
 from mastaba.clustering.ensembles.panel import default_members
 from mastaba.clustering.errors import Notice
+from mastaba.clustering.results.ensemble_job import ensemble
 
 Sample = tuple[np.ndarray, np.ndarray]
 
@@ -54,20 +55,23 @@ def merging(points: np.ndarray, classes: np.ndarray) -> None:
         rng = np.random.default_rng(seed)
         members = [fuzzy_c_means(points, k, rng).memberships for k in MEMBER_SIZES]
         best_member = max(adjusted_rand_score(classes, one.argmax(axis=1)) for one in members)
-        path = [aggregate(members)]
-        while path[-1].n_clusters > 1:
-            path.append(path[-1].merge())
-        score, count = max((adjusted_rand_score(classes, a.labels), a.n_clusters) for a in path)
-        print(f"seed {seed}: best member {best_member:.3f}, merged into {count} {score:.3f}")
+        default = ensemble(points, 16, random_state=seed, progress=False)
+        print(f"seed {seed}: best member {best_member:.3f}", end="")
+        for name, start in ("merged", aggregate(members)), ("default members, from 16", default):
+            path = [start]
+            while path[-1].n_clusters > 1:
+                path.append(path[-1].merge())
+            score, k = max((adjusted_rand_score(classes, a.labels), a.n_clusters) for a in path)
+            print(f"; {name} into {k} {score:.3f}", end="")
+        print()
 
 
 def unguided(samples: dict[str, Sample], n_seeds: int) -> None:
     def scores(points: np.ndarray, classes: np.ndarray) -> Iterator[dict[str, float]]:
         for seed in range(n_seeds):
-            members = default_members(points, np.random.default_rng(seed))
             fits = [KMeans(k, n_init=3, random_state=seed).fit(points) for k in range(2, 33)]
             labels = {
-                "Mastaba": aggregate(members, points=points, random_state=seed).labels,
+                "Mastaba": ensemble(points, random_state=seed, progress=False).labels,
                 "k-means by silhouette": max(
                     (fit.labels_ for fit in fits), key=lambda one: silhouette_score(points, one)
                 ),

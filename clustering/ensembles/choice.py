@@ -42,7 +42,7 @@ def best_cut(
     if not len(counts):
         return majority(objects, engine)
     lifetimes, cuts = lifetimes[counts - 2], [tree.cut(k)[places] for k in counts.tolist()]
-    points = _blurred(points)
+    points = _blurred(points) if len(nodes) > _FEW_VALUES else points.astype(np.float64)
     squares = squared_distances(points)
     distances, links = np.sqrt(squares), neighbour_graph(squares[np.ix_(nodes, nodes)], _NEIGHBOURS)
     silhouettes = np.array([_silhouette(distances, labels) for labels in cuts], np.float32)

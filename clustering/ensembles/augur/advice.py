@@ -125,7 +125,7 @@ def _peaks(
     aggregate: Aggregate, columns: Columns | None, nominal: Collection[str], clusters: list[int]
 ) -> dict[tuple[int, ...], str]:
     """For the clusters in which a numeric attribute has several peaks, a clause that says so."""
-    if columns is None:
+    if columns is None and not aggregate.columns[0]:
         return {}
     view = attributes(aggregate, columns, nominal, clusters)
     numeric = view.overall.filter(~pl.col("is_categorical")).select("attribute")

@@ -56,8 +56,8 @@ def attributes(
     """The unimodal fit of every attribute, in the data set and in each cluster.
 
     Args:
-        columns: by name, a number for each object; NaN is missing. By default, the columns of the
-            aggregate's coordinates, named by their places from "0".
+        columns: by name, a number for each object; NaN is missing. By default, the variables of
+            the table, or else the columns of the coordinates, named by their places from "0".
         nominal: the attributes whose numbers are only codes. Each category is a peak of its own.
         clusters: those to examine; by default, all.
     """
@@ -119,6 +119,8 @@ class _Source:
     def __init__(
         self, aggregate: Aggregate, columns: Columns | None, nominal: Collection[str]
     ) -> None:
+        if columns is None and aggregate.columns[0]:
+            columns, nominal = aggregate.columns
         self.aggregate, self.arrays = aggregate, []
         self.is_estimated = aggregate.is_estimated and columns is None and aggregate.points is None
         if columns is None:

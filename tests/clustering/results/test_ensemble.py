@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from sklearn.cluster import DBSCAN, KMeans
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, homogeneity_score
 from sklearn.mixture import GaussianMixture
 
 import mastaba as mb
@@ -16,7 +16,10 @@ from support.pyramid_checker import check_pyramid
 def test_a_mixed_table_with_no_parameter(rng):
     table, groups = mixed_table(rng, 400)
     model = mb.Ensemble(random_state=0).fit(table)
-    assert adjusted_rand_score(groups, model.labels_) > 0.9
+    # The flag parts a tight group in two, so that more clusters than groups are no error.
+    assert homogeneity_score(groups, model.labels_) > 0.9
+    assert model.aggregate_.n_clusters <= 6
+    assert adjusted_rand_score(groups, mb.ensemble(table, ignore="flag").labels) > 0.9
     np.testing.assert_array_equal(model.predict(table[::-1]), model.labels_[::-1])
     assert mb.attributes(model.aggregate_).overall["attribute"].to_list() == table.columns
 
@@ -42,7 +45,7 @@ def test_members_of_every_kind(rng):
         mb.FuzzyCMeans(5, random_state=0).fit(table),
         [f"group {group}" for group in groups],
     ]
-    result = mb.ensemble(table, members=members)
+    result = mb.ensemble(table, members=members, ignore="flag")
     assert result.representatives.n_members == 7
     assert adjusted_rand_score(groups, result.labels) > 0.9
     assert not hasattr(members[0], "labels_")
