@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
-from mastaba.clustering.tables.cells import NUMBER_GAPS
+from mastaba.clustering.tables.cells import MISSING_MARKS, NUMBER_GAPS
 from mastaba.clustering.tables.dates import day_format
 from mastaba.clustering.tables.numerals import looks_like_clock, looks_like_number
 
 JUDGED_COLUMNS = 30
+_UNIT = re.compile(r"-|[(\[]?[^\d\s.+-].{0,11}").fullmatch
 
 
 class Judge:
@@ -23,6 +24,17 @@ class Judge:
     def is_all_words(self, row: list[str]) -> bool:
         misfits = self._misfits(row)
         return bool(misfits) and all(misfits)
+
+    def is_units(self, row: list[str]) -> bool:
+        """Whether it holds what stands under column names: "kg", "(mm)" or "-" over numbers."""
+        over: dict[str, list[str]] = {shape: [] for shape in ("number", "word", "date", "")}
+        for cell, shape in zip(row, self.shapes, strict=False):
+            over[shape].append(cell)
+        marks = [cell for cell in over["number"] if cell]
+        is_bare = all(cell in ("", "-") for cell in over["word"])
+        return (
+            is_bare and len(marks) > 1 and all(map(_UNIT, marks)) and not MISSING_MARKS & {*marks}
+        )
 
     def is_header(self, row: list[str]) -> bool | None:
         """None if nothing speaks for or against."""

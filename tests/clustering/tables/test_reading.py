@@ -275,3 +275,19 @@ def test_bad_paths_and_options(read, tmp_path):
         with pytest.raises(InputError, match=option):
             read("a\n1\n", **{option: "wrong"})
     assert read('a\tb\n"x\t1\n', separator="tab", quote="").row(0) == ('"x', 1)
+
+
+@pytest.mark.parametrize(
+    ("first", "is_data"),
+    [
+        (",mm,(kg)", False),
+        ("-,-,-", False),
+        (",NA,NA", True),
+        ("ant,lost,lost", True),
+        (",3,kg", True),
+    ],
+)
+def test_a_row_of_units_is_left_out_but_one_of_gaps_is_not(tmp_path, recwarn, first, is_data):
+    (tmp_path / "t.csv").write_text(f"kind,length,mass\n{first}\nbee,1,2\ncat,3,4\ndog,5,6\n")
+    assert len(read_table(tmp_path / "t.csv")) == 3 + is_data
+    assert len(recwarn) == (not is_data)
