@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from mastaba import __version__
+from mastaba.cli.arguments import parser
 from mastaba.clustering.errors import InputError, Notice, check_count
 from mastaba.clustering.files import FilePath, check_output
 from mastaba.clustering.progress import report, shown
@@ -87,7 +88,13 @@ def _cluster(arguments: Namespace) -> str:
 
 
 def _ensemble(arguments: Namespace) -> str:
+    by_number = arguments.undo or arguments.only or arguments.follow is not None
+    if arguments.clusters is not None and by_number:
+        raise InputError(
+            "-k numbers the clusters anew, so it cannot go with --only, --follow or --undo"
+        )
     if is_result(arguments.table):
+        _check_only_edits(arguments)
         result = load(arguments.table)
         if not isinstance(result, EnsembleResult):
             raise InputError(f"{arguments.table} holds no ensemble; give the table itself")
@@ -107,6 +114,14 @@ def _ensemble(arguments: Namespace) -> str:
             **_table_options(arguments),
         )
     return _saved(_edited(result, arguments), output, arguments)
+
+
+def _check_only_edits(arguments: Namespace) -> None:
+    edits = {"table", "output", "labels", "quiet", "clusters", "only", "follow", "undo"}
+    for name, usual in vars(parser().parse_args(["ensemble", "-"])).items():
+        if name not in edits and getattr(arguments, name) != usual:
+            flag = name.replace("_", "-")
+            raise InputError(f"--{flag} cannot change a saved ensemble; run it on the table again")
 
 
 def _edited(result: EnsembleResult, arguments: Namespace) -> EnsembleResult:

@@ -313,6 +313,16 @@ def aggregate(
     return Aggregate(objects, places, row_weights, data, *first_step, backend)
 
 
+def as_aggregate(given: Any) -> Aggregate:
+    """An aggregate, or that of a fitted `Ensemble`."""
+    found = getattr(given, "aggregate_", given)
+    if not isinstance(found, Aggregate):
+        raise InputError(
+            f"give the result of ensemble() or aggregate(), not {type(given).__name__}"
+        )
+    return found
+
+
 def _engine(objects: Representatives, backend: str) -> Backend:
     return choose(backend, 4.0 * len(objects) * objects.shares.size)
 

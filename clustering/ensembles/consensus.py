@@ -3,6 +3,7 @@
 import numpy as np
 
 from mastaba.clustering.ensembles.linkage import average_tree, join_by_majority
+from mastaba.clustering.ensembles.neighbours import squared_distances
 from mastaba.clustering.ensembles.representatives import Representatives
 from mastaba.clustering.structures.pyramid import Pyramid
 from mastaba.gpu_kernels.backend import Backend
@@ -43,5 +44,9 @@ def consensus_tree(objects: Representatives, engine: Backend) -> tuple[Pyramid, 
     # Single precision hides the last digits, which depend on the number of threads.
     similarities = (scaled @ scaled.T).astype(np.float32)
     greatest = np.float64(similarities.max())
+    if objects.centres is not None:  # what all members label alike is parted by the data
+        cells = np.unique(objects.tallies, axis=0, return_inverse=True)[1]
+        lengths = np.sqrt(squared_distances(objects.centres) * (cells[:, None] == cells))
+        similarities *= 1 - 1e-3 * lengths / (lengths.max() or 1)
     tree = average_tree(greatest - similarities, objects.weights, engine)
     return tree, greatest - tree.heights[len(objects) - 1 :][::-1]

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from mastaba.clustering.ensembles.significance import checked_memberships
-from mastaba.clustering.errors import InputError
+from mastaba.clustering.errors import InputError, notify
 from mastaba.clustering.tables.frames import as_frame
 
 MOST_CLUSTERS = 10_000
@@ -52,9 +52,16 @@ def checked_members(given: Any) -> list[Member]:
                 f"{what} has {len(member.codes):,} rows"
                 f" but {named[0][0]} has {len(members[0].codes):,}"
             )
+    if hasattr(given, "shape") and len(members) > 3 * len(members[0].codes):
+        notify(
+            f"each of the {len(members):,} columns is taken as a member; is the array transposed?"
+        )
     members = [member for member in members if member.n_clusters]
     if not members:
         raise InputError("no member has a label for any object")
+    is_bare = np.logical_and.reduce([member.codes == member.n_clusters for member in members])
+    if is_bare.any():
+        notify(f"no member labels {is_bare.sum():,} of the objects, so their cluster says nothing")
     return sorted(members, key=Member.digest)
 
 
@@ -66,6 +73,10 @@ def hard_member(labels: Any, what: str) -> Member:
     column = column if column.dtype.is_numeric() else column.cast(pl.String)
     names = column.drop_nulls().unique(maintain_order=True)
     names = names.filter(~names.cast(pl.String).is_in(["-1", "-1.0", ""]))
+    if names.dtype.is_float() and len(fractions := names.filter(names != names.floor())):
+        raise InputError(
+            f"{what} holds {fractions[0]:g}, which is no label; memberships go in a list"
+        )
     _check_width(len(names), what)
     codes = column.replace_strict(
         names, np.arange(len(names)), default=len(names), return_dtype=pl.UInt16
@@ -81,6 +92,7 @@ def _labelings(table: Any) -> pl.DataFrame:
 
 def _member(given: Any, what: str) -> Member:
     given = getattr(given, "memberships_", getattr(given, "labels_", given))
+    given = getattr(given, "labels", given)
     is_nested = isinstance(given, list | tuple) and any(np.ndim(row) for row in given[:1])
     if not is_nested and len(getattr(given, "shape", ())) < 2:
         return hard_member(given, what)

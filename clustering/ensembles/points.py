@@ -86,9 +86,7 @@ def _range(values: np.ndarray, counts: np.ndarray) -> tuple[float, float, float,
     least, greatest = max(values[finite][0], low - reach), min(values[finite][-1], high + reach)
     values = values.clip(least, greatest)
     mean = float(np.average(values, weights=counts))
-    return (
-        least,
-        greatest,
-        mean,
-        float(np.average((values - mean) ** 2, weights=counts)) ** 0.5 or 1,
-    )
+    deviation = float(np.average((values - mean) ** 2, weights=counts)) ** 0.5 or 1
+    # In whole deviations, since these are saved and must not give the extreme rows away.
+    below, above = np.ceil(np.array([mean - least, greatest - mean]) / deviation)
+    return mean - below * deviation, mean + above * deviation, mean, deviation

@@ -1,6 +1,6 @@
 """At most a few thousand weighted objects that stand for all, so that no n x n matrix is needed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -18,6 +18,7 @@ from mastaba.clustering.units.variable import Variable
 LIMIT = 2000
 
 _LEADER_ITERATIONS = 2  # leaders only summarise, so they need not come to rest
+_LEVELS = 128
 _MOST_PARTS = 64  # of objects that every member labels alike
 
 
@@ -65,6 +66,12 @@ class Representatives:
         lead = tallies @ tallies.T - labelled @ labelled.T / 2
         return (lead / self.n_members + 0.5).astype(np.float32).clip(0, 1)
 
+    def coarsened(self) -> "Representatives":
+        """For saving: from all the digits of the shares, the rows' numbers could be worked out."""
+        if self.centres is None:
+            return self
+        return replace(self, shares=np.hstack([_coarse(self.shares[:, s]) for s in self.spans]))
+
     def sums(self, labels: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Clusters x columns: the weighted sum of the values of each cluster's representatives."""
         return ((labels == np.arange(labels.max() + 1)[:, None]) * self.weights) @ values
@@ -110,6 +117,13 @@ def represent(
             shares[:, span] = means(member.memberships)
     tallies = tallies.astype(np.float32)
     return Representatives(totals, tallies, shares, offsets, centres, is_estimated), places
+
+
+def _coarse(shares: np.ndarray) -> np.ndarray:
+    steps = np.rint(shares * _LEVELS / shares.max(axis=1, keepdims=True).clip(min=1e-30))
+    is_first = shares == shares.max(axis=1, keepdims=True)
+    steps = np.where(is_first, steps, steps.clip(max=_LEVELS - 1))
+    return steps / steps.sum(axis=1, keepdims=True).clip(min=1)
 
 
 def rows_by_label(labels: np.ndarray) -> list[np.ndarray]:

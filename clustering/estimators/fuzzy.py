@@ -34,7 +34,8 @@ class FuzzyCMeans(ClusterMixin, TableEstimator):
     Attributes:
         memberships_: rows x clusters; each row sums to 1.
         labels_: the cluster of each row's largest membership.
-        cluster_centers_, fuzzifier_, objective_, n_iter_: of the last iteration.
+        cluster_centers_: in the array's own units, or among a table's scaled points.
+        fuzzifier_, objective_, n_iter_: of the last iteration.
 
     >>> model = FuzzyCMeans(2, init=[[0], [9]]).fit(np.array([[0], [1], [9], [10]]))
     >>> model.memberships_.round().tolist()

@@ -106,10 +106,10 @@ class EnsembleResult(Aggregate):
             self.as_result().export(path, what)
 
     def save(self, path: FilePath) -> None:
-        """Write a .mastaba file that can be refined later. It holds no raw numbers of the rows."""
+        """Write a .mastaba file that can be refined later. See docs/format.md for what it holds."""
         check_output(path, self.source)
         parts = {field.name: getattr(self, field.name) for field in fields(self)}
-        bare = {"representatives": replace(self.representatives, centres=None)}
+        bare = {"representatives": replace(self.representatives.coarsened(), centres=None)}
         archive.write(path, parts | bare | {"points": None, "values": None, "backend": "auto"})
 
     def with_points(self) -> "EnsembleResult":

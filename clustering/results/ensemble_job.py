@@ -1,7 +1,8 @@
 """From a table to an ensemble's result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from copy import deepcopy
+from dataclasses import replace
 from inspect import signature
 from typing import Any
 
@@ -25,7 +26,7 @@ def ensemble(
     table: Any,
     n_clusters: int | None = None,
     *,
-    members: Sequence[Any] | None = None,
+    members: Any = None,
     from_labels: bool = False,
     sample_weight: ArrayLike | str | None = None,
     reading: Mapping[str, Any] | None = None,
@@ -69,8 +70,14 @@ def ensemble(
         report("Running the members")
         if members is None:
             fitted = default_members(points, rng, weights, backend)
+        elif isinstance(members, Mapping) or hasattr(members, "columns"):
+            fitted = [
+                _fitted(members[name], units, points, weights)
+                for name in getattr(members, "columns", members)
+            ]
         else:
-            fitted = [_fitted(member, units, points, weights) for member in members]
+            listed = members if np.iterable(members) else [members]
+            fitted = [_fitted(member, units, points, weights) for member in listed]
         report(f"Aggregating {len(fitted)} members")
         found = aggregate(
             fitted,
@@ -80,6 +87,8 @@ def ensemble(
             random_state=rng,
             backend=backend,
         )
+    # As it will be saved, so that a later refinement goes the same way.
+    found = replace(found, representatives=found.representatives.coarsened())
     table_parts = {"units": units, "scaling": scaling, "values": values, "source": opened.source}
     return EnsembleResult.of(found, row_names=units.names, **table_parts)
 

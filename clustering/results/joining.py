@@ -105,7 +105,12 @@ def _name_column(table: pl.DataFrame, leaves: pl.Series, given: str | None) -> s
     matches = {c.name: _loose(c.unique()).is_in(keys).sum() for c in candidates}
     if not any(matches.values()):
         raise InputError(f"no column holds names of the tree's leaves, such as {_some(leaves)}")
-    return max(matches, key=matches.__getitem__)
+    best, *rivals = sorted(matches, key=matches.__getitem__, reverse=True)
+    if rivals and 2 * matches[rivals[0]] > matches[best]:
+        raise InputError(
+            f"both {best!r} and {rivals[0]!r} hold names of leaves; choose one with --id"
+        )
+    return best
 
 
 def _matched(rows: pl.Series | None, leaves: pl.Series) -> np.ndarray:

@@ -83,7 +83,8 @@ def find_layout(
     if has_commas or decimal:
         decimal = decimal_mark(pl.Series(cells, dtype=pl.String)) or decimal
     skip = rows[top].end if has_header else rows[top].start
-    if has_header and len(body) > 2 and Judge(body[1:]).is_units(body[0]):
+    below = [row for row in body[1:] if len(row) == width]
+    if has_header and len(below) > 1 and Judge(below).is_units(body[0]):
         skip = rows[top + 1].end
         notice += f"{notice and '; '}the row under the header holds units, and was left out"
     return Layout(separator, quote, skip, width, names, decimal or "", notice)

@@ -92,8 +92,15 @@ def split_labelings(
     """Of a table whose columns are clusterings: those, the rows' names, and their weights."""
     if isinstance(sample_weight, str):
         frame, sample_weight = split_weights(frame, sample_weight)
-    plans = [plan for plan in options.plans(frame) if not plan.descriptive]
-    labelings = frame[[plan.column.name for plan in plans if plan.type.kind not in LEFT_OUT]]
+    if options.weights or options.describe:
+        raise InputError("columns of labels are neither weighted nor described; ignore any instead")
+    plans = options.plans(frame)
+    columns = [plan.column for plan in plans if plan.type.kind not in LEFT_OUT]
+    if others := [column.name for column in columns if not _holds_labels(column)]:
+        notify(f"columns of names or amounts, not labels, are left out: {', '.join(others)}")
+    if len(others) == len(columns):
+        raise InputError("no column holds the labels of a clustering")
+    labelings = pl.DataFrame([column for column in columns if column.name not in others])
     return labelings, _row_names(frame, options, plans), sample_weight
 
 
@@ -187,6 +194,11 @@ def _report_surprises(
     if variable.is_binned and (n_far := count_far(column, variable)):
         span = variable.span(0, variable.n_classes - 1)
         notify(f"{rows(n_far)} {variable.name!r} far outside {span}; is it in another unit?")
+
+
+def _holds_labels(column: pl.Series) -> bool:
+    is_fractional = column.dtype.is_float() and (column != column.floor()).any()
+    return not is_fractional and column.n_unique() <= max(len(column) / 2, 10)
 
 
 def _row_names(frame: pl.DataFrame, options: Options, plans: Sequence[Plan]) -> pl.Series | None:

@@ -127,6 +127,8 @@ def test_export(run):
         ("ensemble t.csv --merge 7", "7"),
         ("ensemble t.csv --only 1", "--only"),
         ("ensemble t.csv --undo", "no edit"),
+        ("ensemble t.csv -k 3 --undo", "cannot go with"),
+        ("ensemble kept.mastaba --ignore flag", "--ignore"),
         ("ensemble t.csv --follow 99", "99"),
         ("join notes.data t.csv", "notes.data"),
         ("generate --leaves 0 -o kept.mastaba", "0"),

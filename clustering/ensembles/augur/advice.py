@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from mastaba.clustering.ensembles.aggregate import Aggregate
+from mastaba.clustering.ensembles.aggregate import Aggregate, as_aggregate
 from mastaba.clustering.ensembles.augur.attributes import Columns, attributes
 from mastaba.clustering.ensembles.augur.border import Border, Region
 from mastaba.clustering.ensembles.augur.division import LEAST_SIDE, Division, division, weakest_side
@@ -58,6 +58,7 @@ def recommend(
     Args:
         columns, nominal: as for `attributes`. A split's evidence names the least unimodal one.
     """
+    aggregate = as_aggregate(aggregate)
     rows = rows_by_label(aggregate.labels)
     merges = [_merge(aggregate, rows, *pair) for pair in _neighbours(aggregate)]
     splits = [_split(aggregate, own, cluster) for cluster, own in enumerate(rows)]
@@ -95,8 +96,8 @@ def _split(aggregate: Aggregate, rows: np.ndarray, cluster: int) -> Advice:
         return Advice("split", (cluster,), -1.0, evidence, region.is_estimated)
     border, sizes = region.border(side), np.bincount(side[region.inside], region.weights)
     evidence = (
-        f"Cluster {cluster} has a border between {sizes.max():,.0f} and {sizes.min():,.0f}"
-        f" of its objects that keeps {border}"
+        f"Cluster {cluster} has a border, with {sizes.max() / sizes.sum():.0%} of its objects"
+        f" on one side, that keeps {border}"
     )
     score = -_margin(border)
     return Advice("split", (cluster,), score, evidence, region.is_estimated, (inside,), how)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from mastaba.clustering.ensembles.aggregate import Aggregate
+from mastaba.clustering.ensembles.aggregate import Aggregate, as_aggregate
 from mastaba.clustering.ensembles.augur import unimodal
 from mastaba.clustering.ensembles.augur.sampling import coordinates, draw
 from mastaba.clustering.ensembles.representatives import rows_by_label
@@ -61,6 +61,7 @@ def attributes(
         nominal: the attributes whose numbers are only codes. Each category is a peak of its own.
         clusters: those to examine; by default, all.
     """
+    aggregate = as_aggregate(aggregate)
     source = _Source(aggregate, columns, nominal)
     chosen = range(aggregate.n_clusters) if clusters is None else list(clusters)
     n_names, rows = len(source.names), source.groups([None, *chosen])
@@ -96,6 +97,7 @@ def attribute_histogram(
     cluster: int | None = None,
 ) -> Histogram:
     """The histogram on which `attributes` judges one attribute, in the data set or a cluster."""
+    aggregate = as_aggregate(aggregate)
     source = _Source(aggregate, columns, nominal)
     check_choice("attribute", name, source.names)
     block = slice(source.names.index(name), source.names.index(name) + 1)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mastaba.clustering.ensembles.aggregate import Aggregate
+from mastaba.clustering.ensembles.aggregate import Aggregate, as_aggregate
 from mastaba.clustering.ensembles.neighbours import squared_distances
 from mastaba.clustering.errors import check_memory
 
@@ -33,6 +33,7 @@ class Overview:
 
 def overview(aggregate: Aggregate) -> Overview:
     """The clusters' shares, their centroids' distances, and a plane that keeps these."""
+    aggregate = as_aggregate(aggregate)
     shares = aggregate.sizes / aggregate.sizes.sum()
     return Overview(shares, *radar(aggregate.centroids), aggregate.is_estimated)
 

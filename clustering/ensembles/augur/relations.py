@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from mastaba.clustering.ensembles.aggregate import Aggregate
+from mastaba.clustering.ensembles.aggregate import Aggregate, as_aggregate
 from mastaba.clustering.ensembles.significance import decidability, significance
 from mastaba.clustering.errors import check_count
 from mastaba.gpu_kernels.selection import choose
@@ -39,6 +39,7 @@ class Relations:
 
 def relations(aggregate: Aggregate, cluster: int) -> Relations:
     """How firmly a cluster holds its objects, and how near it is to each other cluster."""
+    aggregate = as_aggregate(aggregate)
     cluster = check_count("the cluster", cluster, 0, aggregate.n_clusters - 1)
     objects, labels = aggregate.representatives, aggregate.representative_labels
     inside = labels == cluster

@@ -104,3 +104,43 @@ def test_fuzzy_c_means_on_a_mixed_table(rng):
     model = mb.FuzzyCMeans(3, random_state=0).fit(table)
     assert adjusted_rand_score(groups, model.labels_) > 0.9
     np.testing.assert_allclose(model.predict_proba(table[:9]), model.memberships_[:9], atol=1e-5)
+
+
+def test_saved_memberships_are_too_coarse_to_give_the_numbers_away(rng):
+    salaries = rng.normal(5e4, 1e4, 2000)
+    result = mb.ensemble({"salary": salaries}, 2)
+    two_clusters = next(s for s in result.representatives.spans if s.stop - s.start == 2)
+    assert len(np.unique(result.representatives.shares[:, two_clusters], axis=0)) <= 257
+    assert not np.isin([salaries.min(), salaries.max()], result.scaling.ranges).any()
+
+
+def test_what_is_no_labeling_does_not_become_a_member(rng):
+    groups = np.arange(120) % 3
+    table = {"subject": rng.permutation(120) + 500, "chance": rng.random(120), "k-means": groups}
+    with pytest.warns(mb.Notice, match="left out: subject, chance"):
+        assert same_partition(mb.ensemble(table, from_labels=True).labels, groups)
+    with pytest.raises(mb.InputError, match="no label; memberships go in a list"):
+        mb.aggregate(rng.dirichlet(np.ones(3), 20))
+    with pytest.warns(mb.Notice, match="transposed"):
+        mb.aggregate(np.array([groups] * 3))
+    with pytest.warns(mb.Notice, match="no member labels 2 of the objects"):
+        mb.aggregate([[*groups, -1, -1]] * 3)
+
+
+def test_members_may_be_one_clusterer_or_named(rng):
+    table, groups = mixed_table(rng, 90)
+    for members in KMeans(3, n_init=5, random_state=0), {"a": groups}, pl.DataFrame({"a": groups}):
+        assert adjusted_rand_score(groups, mb.ensemble(table, 3, members=members).labels) > 0.9
+
+
+def test_a_cut_finer_than_every_member_follows_the_data(rng):
+    groups = np.arange(300) % 3
+    points = rng.normal(size=(300, 2)) + 9 * groups[:, None]
+    assert same_partition(mb.aggregate([groups // 2] * 3, points=points).cut(3).labels, groups)
+
+
+def test_the_views_take_a_fitted_estimator_and_refuse_other_results(rng):
+    table = mixed_table(rng, 60)[0]
+    assert len(mb.overview(mb.Ensemble(3, random_state=0).fit(table)).shares) == 3
+    with pytest.raises(mb.InputError, match="not Result"):
+        mb.recommend(mb.cluster(table, 3))

@@ -147,6 +147,7 @@ class TestJoin:
         [
             ("(a,b);", "no column holds names"),
             ("(,);", "no names"),
+            ("(cat,4);", "choose one with --id"),
             ("(cat,(cat,a));", "several leaves"),
         ],
     )
