@@ -25,6 +25,7 @@ from sklearn.preprocessing import scale
 from mastaba.clustering.ensembles.aggregate import Aggregate, aggregate
 from mastaba.clustering.ensembles.augur.advice import recommend
 from mastaba.clustering.ensembles.panel import default_members
+from mastaba.clustering.results.ensemble_job import ensemble
 
 ROWS = 900
 WON_BACK = 0.75
@@ -105,8 +106,10 @@ def main() -> None:
     rows = []
     for name, raw, truth in tables(arguments.folder, rng):
         points = scale(raw).astype(np.float32)
-        members = default_members(points, rng)
-        found = aggregate(members, 1, points=None if arguments.labels_only else points)
+        if arguments.labels_only:
+            found = aggregate(default_members(points, rng), 1)
+        else:
+            found = ensemble(points, 1, random_state=rng, progress=False)
         rows.append(np.array(rates(found, points, truth, n_trials, arguments.seed)))
         show(name, rows[-1])
     show("mean", np.mean(rows, axis=0))

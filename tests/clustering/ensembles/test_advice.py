@@ -97,7 +97,7 @@ def test_a_split_names_the_attribute_with_two_peaks(four):
     joined = found.with_labels(np.where(truth == 3, 2, truth))
     first = recommend(joined, columns, ["kind"])[0]
     sizes = np.bincount(first.apply(joined).labels[truth >= 2])
-    assert f"between {sizes.max()} and {90 - sizes.max()} of its objects" in first.evidence
+    assert f"with {sizes.max() / 90:.0%} of its objects on one side" in first.evidence
     assert first.evidence.endswith("under one peak of 'east'.")
 
 
