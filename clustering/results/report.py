@@ -115,7 +115,7 @@ def _treatment(units: Units) -> Iterator[str]:
 
 def _choice(proposal: Proposal) -> Iterator[str]:
     scored = [
-        f"{k} (score {s:.2f})" for k, s in zip(proposal.candidates, proposal.scores, strict=True)
+        f"{k} (score {s:z.2f})" for k, s in zip(proposal.candidates, proposal.scores, strict=True)
     ]
     if proposal.is_clear:
         others = ", ".join(scored[1 : 1 + _RUNNERS_UP]) or "none"
