@@ -67,7 +67,7 @@ class Search:
     def by_adding(self, units: Units) -> Found:
         space, places, n_leaders = self._distinct(units)
         report(f"Adding the rows to {n_leaders:,} leaders")
-        adder = Adder(n_leaders, self.metric, self.backend)
+        adder = Adder(n_leaders, self.metric, self.backend, self.seed)
         adder.add(units)
         # Leaves drift as rows are added, so the rows are given to the final ones.
         centres = adder.centres

@@ -164,3 +164,12 @@ class TestJoin:
         for node in result.nodes:
             first, last = tree.intervals[node]
             assert result.means(node).select("min", "max").row(0) == (first, last)
+
+
+def test_the_seed_reaches_the_adding_method(rng):
+    table = rng.random((2000, 3))
+    first, again, other = (
+        mb.cluster(table, 3, "adding", n_leaders=20, random_state=seed) for seed in (1, 1, 2)
+    )
+    np.testing.assert_array_equal(first.leader_labels, again.leader_labels)
+    assert not same_partition(first.leader_labels, other.leader_labels)
