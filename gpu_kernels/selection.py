@@ -2,6 +2,7 @@
 
 import warnings
 from functools import cache
+from typing import Any
 
 from mastaba.gpu_kernels.backend import Backend, BackendAbsent, BackendError
 
@@ -50,3 +51,8 @@ def load(name: str) -> Backend:
 
 def on_device(array: object) -> bool:
     return hasattr(array, "__cuda_array_interface__")
+
+
+def on_host(array: Any) -> Any:
+    """A copy in main memory of an array on the device; anything else as it is."""
+    return array.get() if on_device(array) else array

@@ -21,7 +21,7 @@ from mastaba.clustering.errors import InputError, check_count, check_memory, not
 from mastaba.clustering.methods.sampling import Seed, generator
 from mastaba.clustering.units.weights import checked_row_weights
 from mastaba.gpu_kernels.backend import Backend
-from mastaba.gpu_kernels.selection import choose, on_device
+from mastaba.gpu_kernels.selection import choose, on_host
 
 ACTIONS = ("aggregate", "merge", "split", "cut", "relabel")
 
@@ -357,7 +357,7 @@ def _checked_k(n_clusters: int, objects: Representatives) -> int:
 def _checked_points(points: Any) -> np.ndarray:
     try:
         with np.errstate(over="ignore"):
-            array = np.ascontiguousarray(points.get() if on_device(points) else points, np.float32)
+            array = np.ascontiguousarray(on_host(points), np.float32)
     except (TypeError, ValueError):
         raise InputError("the points must be a 2-D array of numbers") from None
     if array.ndim != 2 or not array.shape[1]:

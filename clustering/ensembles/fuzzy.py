@@ -8,7 +8,7 @@ import numpy as np
 from mastaba.clustering.errors import InputError, check_count, check_memory
 from mastaba.clustering.units.weights import checked_row_weights
 from mastaba.gpu_kernels.backend import Array, Backend
-from mastaba.gpu_kernels.selection import choose, on_device
+from mastaba.gpu_kernels.selection import choose, on_host
 
 _POOL = 2048  # points that stand for all in choosing the first centres and the fuzzifier
 _BLOCK = 1 << 16  # elements of a temporary array: it should stay in the cache
@@ -206,7 +206,7 @@ def _means(pool: np.ndarray, masses: np.ndarray, labels: np.ndarray) -> np.ndarr
 
 def _checked_points(array: Any, what: str, n_columns: int | None = None) -> np.ndarray:
     try:
-        rows = np.asarray(array.get() if on_device(array) else array)
+        rows = np.asarray(on_host(array))
         if rows.dtype != np.float32 and rows.dtype.kind != "c":
             rows = np.asarray(rows, np.float64)
     except (TypeError, ValueError):
@@ -224,7 +224,7 @@ def _checked_points(array: Any, what: str, n_columns: int | None = None) -> np.n
 def _checked_weights(weights: Any, n_points: int) -> np.ndarray:
     if not n_points:
         raise InputError("there are no points to cluster")
-    return checked_row_weights(weights.get() if on_device(weights) else weights, n_points)
+    return checked_row_weights(on_host(weights), n_points)
 
 
 def _checked_fuzzifier(fuzzifier: object) -> float:

@@ -14,6 +14,7 @@ from mastaba.clustering.methods.leaders import find_leaders, space_for
 from mastaba.clustering.methods.sampling import distinct
 from mastaba.clustering.units.units import Units
 from mastaba.clustering.units.variable import Variable
+from mastaba.clustering.units.weights import positive
 
 LIMIT = 2000
 
@@ -91,7 +92,7 @@ def represent(
     offsets = np.cumsum([0] + [member.n_clusters for member in members], dtype=np.int32)
     needed = 32.0 * min(len(weights), 2 * LIMIT) * offsets[-1]
     check_memory(f"members with {offsets[-1]:,} clusters in all", needed, "use fewer members")
-    weights = weights.clip(min=1e-12 * weights[weights > 0].min())  # a weightless one just follows
+    weights = positive(weights)
     details = [one for one in (points, *(m.memberships for m in members)) if one is not None]
     places, is_estimated = _group(members, details, weights, rng, backend)
     totals, groups = np.bincount(places, weights), rows_by_label(places)

@@ -13,7 +13,6 @@ from mastaba.clustering.methods.leaders import assign, space_for
 from mastaba.clustering.methods.pairwise import pairwise
 from mastaba.clustering.units.encoding import encode
 from mastaba.clustering.units.layout import Metric
-from mastaba.clustering.units.options import Options
 from mastaba.clustering.units.units import Units
 
 
@@ -48,6 +47,3 @@ class Assigner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
     def _units(self, X: Any) -> Units:
         check_is_fitted(self)
         return encode(self._table(X, fitting=False), self.leaders_)
-
-    def _options(self) -> Options:
-        return Options(**self.encoder.get_params()) if self.encoder else Options()

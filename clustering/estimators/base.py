@@ -9,6 +9,7 @@ from sklearn.utils import check_array
 
 from mastaba.clustering.errors import InputError
 from mastaba.clustering.tables.frames import as_frame
+from mastaba.clustering.units.options import Options
 from mastaba.clustering.units.units import Units
 from mastaba.gpu_kernels.selection import on_device
 
@@ -18,6 +19,10 @@ class TableEstimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+    def _options(self) -> Options:
+        """Those of the estimator's `encoder`, or the defaults."""
+        return Options(**self.encoder.get_params()) if self.encoder else Options()
 
     def _table(self, table: Any, fitting: bool) -> Any:
         """`Units` or a polars frame. Named columns are matched by name, and others by position."""

@@ -13,7 +13,6 @@ from mastaba.clustering.estimators.base import TableEstimator
 from mastaba.clustering.estimators.encoder import Encoder
 from mastaba.clustering.methods.sampling import Seed, generator
 from mastaba.clustering.units.encoding import encode, fit_units
-from mastaba.clustering.units.options import Options
 from mastaba.clustering.units.units import Units
 from mastaba.gpu_kernels.selection import on_device
 
@@ -67,9 +66,7 @@ class FuzzyCMeans(ClusterMixin, TableEstimator):
         self._scaled: tuple[Units, Scaling] | None = None
         if self.encoder or not _is_plain(X):
             table = self._table(X, fitting=True)
-            units = fit_units(
-                table, Options(**self.encoder.get_params() if self.encoder else {}), sample_weight
-            )
+            units = fit_units(table, self._options(), sample_weight)
             values = row_values(units, table)
             self._scaled = units[:0], Scaling.fit(units, values)
             X, sample_weight = self._scaled[1].points(units, values), units.weights

@@ -23,6 +23,7 @@ from mastaba.clustering.structures.hierarchy import hierarchy
 from mastaba.clustering.structures.pyramids.building import pyramid
 from mastaba.clustering.tables.writing import write_table
 from mastaba.clustering.units.units import Units
+from mastaba.clustering.units.weights import positive
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -119,9 +120,7 @@ class EnsembleResult(Aggregate):
         table = table_again(self.source, self.units, "distances between rows")
         values = row_values(self.units, table)
         points = self.scaling.points(self.units, values)
-        weights = self.units.weights.clip(
-            min=1e-12 * self.units.weights[self.units.weights > 0].min()
-        )
+        weights = positive(self.units.weights)
         sums = np.column_stack([np.bincount(self.places, weights * column) for column in points.T])
         centres = (sums / np.bincount(self.places, weights)[:, None]).astype(np.float32)
         representatives = replace(self.representatives, centres=centres)

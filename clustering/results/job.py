@@ -22,6 +22,7 @@ from mastaba.clustering.results.source import open_table
 from mastaba.clustering.results.summaries import leaf_moments
 from mastaba.clustering.structures.fit import fit
 from mastaba.clustering.structures.hierarchy import LINKAGES, hierarchy
+from mastaba.clustering.structures.pyramids.building import LINKAGES as PYRAMID_LINKAGES
 from mastaba.clustering.structures.pyramids.building import pyramid
 from mastaba.clustering.units.encoding import fit_units
 from mastaba.clustering.units.layout import Metric
@@ -29,7 +30,7 @@ from mastaba.clustering.units.options import Options
 from mastaba.clustering.units.units import Units
 
 Structure = Literal["hierarchy", "pyramid", "adding"]
-_LINKAGES = {"hierarchy": LINKAGES, "pyramid": ("average", "complete"), "adding": LINKAGES}
+_LINKAGES = {"hierarchy": LINKAGES, "pyramid": PYRAMID_LINKAGES, "adding": LINKAGES}
 
 
 def cluster(

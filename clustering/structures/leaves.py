@@ -14,9 +14,9 @@ from mastaba.clustering.structures.pyramid import Pyramid
 from mastaba.clustering.units.histograms import check_not_table, checked_counts
 from mastaba.clustering.units.layout import METRICS, Metric
 from mastaba.clustering.units.units import Units
-from mastaba.clustering.units.weights import checked_row_weights
+from mastaba.clustering.units.weights import checked_row_weights, positive
 from mastaba.gpu_kernels.backend import Backend
-from mastaba.gpu_kernels.selection import choose, on_device
+from mastaba.gpu_kernels.selection import choose, on_host
 
 Linkage = Literal["ward", "merged", "average", "complete", "single"]
 Measure = Metric | Literal["precomputed"]
@@ -82,8 +82,7 @@ class Leaves:
 
     def join(self, linkage: Linkage) -> Pyramid:
         matrix, features = self.matrix(), np.empty((0, len(self)))
-        # A weightless unit just follows.
-        sizes = self.weights.clip(min=1e-12 * self.weights[self.weights > 0].min())
+        sizes = positive(self.weights)
         if linkage == "ward":
             _to_ward(matrix, sizes, square=self.metric != "l2")
         elif linkage == "merged" and self.metric == "l1":
@@ -124,7 +123,7 @@ def _without_names(frame: Any) -> tuple[Any, pl.Series | None]:
 
 def _array(rows: Any, metric: Measure) -> np.ndarray:
     try:
-        array = rows.get() if on_device(rows) else np.asarray(rows)
+        array = np.asarray(on_host(rows))
     except ValueError:
         raise InputError("the rows differ in length") from None
     if array.ndim != 2:

@@ -32,6 +32,11 @@ def checked_row_weights(weights: ArrayLike | None, n_rows: int) -> np.ndarray:
     return checked
 
 
+def positive(weights: np.ndarray) -> np.ndarray:
+    """With a trace of weight for the rows that have none, so that they follow the others."""
+    return weights.clip(min=1e-12 * weights[weights > 0].min())
+
+
 def check_variable_weights(weights: Mapping[str, object]) -> None:
     for name, weight in weights.items():
         if not (isinstance(weight, Real) and 0 <= float(weight) < math.inf):
