@@ -77,6 +77,9 @@ def write_hostile_results(folder):
         yield folder / f"{name}.mastaba", message
     write_members(folder / "bzip2.mastaba", contents, zipfile.ZIP_BZIP2)
     yield folder / "bzip2.mastaba", "expands more"
+    expanding = contents | cases["expansion"][0]
+    write_members(folder / "zstd.mastaba", expanding, zipfile.ZIP_ZSTANDARD)
+    yield folder / "zstd.mastaba", "expands more"
     write_members(path := folder / "directory.mastaba", contents)
     data = bytearray(path.read_bytes())
     struct.pack_into("<II", data, data.index(b"PK\x01\x02") + 20, 2**31, 2**31)
