@@ -17,6 +17,7 @@ from mastaba.clustering.tables.pieces import Account, Piece, Recipe
 from mastaba.clustering.tables.splitting import Numeric
 from mastaba.clustering.tables.text import Block, Span, Text
 from mastaba.clustering.text import as_typed
+from mastaba.clustering.threads import meanwhile
 
 _TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|sum):?\s*").fullmatch
 
@@ -36,7 +37,7 @@ class Delimited:
     def estimated_rows(self) -> int:
         with self.text.container.explained():
             for block in self.text.blocks(self.text.whole):
-                rows = self.text.split(block, {})[0].height
+                rows = self.text.count_rows(block)
                 return max(
                     rows, rows * (self.text.container.size() - block.start) // len(block.data)
                 )
@@ -55,13 +56,16 @@ class Delimited:
             yield piece
 
     def recipes(self, text: Collection[str]) -> list[Recipe]:
-        """Each starts from what the first block shows, so that they seldom differ in types."""
+        """Each starts from what the first blocks show, so that they seldom differ in types."""
         typing = self._typing(text, pl.String())
         with self.text.container.explained():
-            for block in islice(self.text.blocks(self.text.whole), 1):
+            blocks = self.text.blocks(self.text.whole)
+            for block in islice(blocks, 1):
                 for column in self._typed(block, typing.anew())[0]:
                     if _has_words(finished(column, self.decimal)):
                         typing.text.setdefault(column.name, None)
+            for block in islice(blocks, 2):  # to meet a seldom gap, on which pieces would stumble
+                self._typed(block, typing.anew())
             return [partial(self._finished, span, typing) for span in self.text.spans()]
 
     def _finished(self, span: Span, typing: Typing) -> Iterator[Piece]:
@@ -91,8 +95,9 @@ class Delimited:
                     Account(self.text.container.label, 0),
                 )
             while block:
-                frame, empty = self._typed(block, typing())
-                block = next(blocks, None)
+                with meanwhile(partial(next, blocks, None)) as following:
+                    frame, empty = self._typed(block, typing())
+                block = following.result()
                 may_be_last = (block is None and span.stop is None) or bool(empty[-1:].any())
                 has_totals = may_be_last and self._ends_with_totals(frame)
                 frame, file = frame.head(-1) if has_totals else frame, self.text.container.label

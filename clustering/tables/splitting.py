@@ -9,6 +9,8 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
+from operator import ior
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +24,7 @@ BLOCK_BYTES = 1 << 24
 _FIRST_BYTES = 1 << 18  # few, because the first block is split as text, to learn its types
 _COLUMN_BYTES = 3000  # in a later block, to repay the fixed cost of each column
 _LONGEST_ROW = 1 << 26  # bytes; past that, a quote was never closed
-_IN_CACHE = 1 << 17  # bytes
+_IN_CACHE = 1 << 18  # bytes
 
 
 class Numeric(NamedTuple):
@@ -32,8 +34,11 @@ class Numeric(NamedTuple):
     mark: str  # for a missing value
 
 
-def cut_blocks(data: bytes, read: Callable[[int], bytes], layout: Layout) -> Iterator[bytes]:
+def cut_blocks(
+    data: bytes, read: Callable[[int], bytes], layout: Layout, are_small: bool = False
+) -> Iterator[bytes]:
     """Blocks that together are the data and all that `read` gives, but for last blank lines."""
+    most = min(_IN_CACHE, BLOCK_BYTES) if are_small else BLOCK_BYTES
     size = max(min(_FIRST_BYTES, BLOCK_BYTES), _COLUMN_BYTES // 10 * layout.width)
     while more := read(size := max(size, len(data))):
         data += more
@@ -41,7 +46,7 @@ def cut_blocks(data: bytes, read: Callable[[int], bytes], layout: Layout) -> Ite
             continue
         if end := _rows_end(data, layout) or (len(data) > _LONGEST_ROW) * len(data):
             yield data[:end]
-            data, size = data[end:], max(min(4 * size, BLOCK_BYTES), _COLUMN_BYTES * layout.width)
+            data, size = data[end:], max(min(4 * size, most), _COLUMN_BYTES * layout.width)
     if data := data.rstrip(b"\r\n " + b"\t" * (layout.separator != "\t")):
         yield data
 
@@ -85,10 +90,9 @@ def split_block(
     these come as numbers, which is faster. `first_line` gives the block's place, for a message.
     """
     data = with_line_feeds(data)
-    if numeric and layout.decimal != "," and not _has_leading_zero(data, layout):
-        block = _split_clean(data, layout, numeric)
-        # Only the text tells a row of missing marks from an empty one.
-        if block is not None and not (empty := _empty_rows(block)).any():
+    if numeric and (block := _split_clean(data, layout, numeric)) is not None:
+        empty = _empty_rows(block)  # only the text tells these from rows of missing marks
+        if not empty.any() and _are_faithful(data, layout, block):
             return block, empty
     block = _split_clean(data, layout, {})
     if block is None:
@@ -99,7 +103,7 @@ def split_block(
 def _empty_rows(block: pl.DataFrame) -> np.ndarray:
     empty = np.zeros(block.height, bool)
     rows = pl.int_range(block.height, eager=True)
-    for column in block:
+    for column in sorted(block, key=lambda column: column.dtype == pl.String):  # quickest first
         cells = column if len(rows) == block.height else column.gather(rows)
         blank = cells.str.strip_chars() == "" if cells.dtype == pl.String else cells.is_null()
         if (rows := rows.filter(blank.fill_null(True))).is_empty():
@@ -108,19 +112,30 @@ def _empty_rows(block: pl.DataFrame) -> np.ndarray:
     return empty
 
 
-def _has_leading_zero(data: bytes, layout: Layout) -> bool:
-    """Whether a cell may start as 007 does."""
-    characters, has_spaces = np.frombuffer(data, np.uint8), b" " in data
-    starts = [mark for mark in f"\n{layout.separator}{layout.quote}".encode() if mark in data]
+def _are_faithful(data: bytes, layout: Layout, block: pl.DataFrame) -> bool:
+    """Whether all that a number would misread lies in the block's columns of text."""
+    if not len(doubts := _doubts(data, layout)):
+        return True
+    starts = _unquoted(data, layout, f"\n{layout.separator}").nonzero()[0]
+    columns = (starts.searchsorted(doubts) - 1) % block.width
+    is_text = np.array([dtype == pl.String for dtype in block.dtypes])
+    return len(starts) == block.width * block.height and bool(is_text[columns].all())
+
+
+def _doubts(data: bytes, layout: Layout) -> np.ndarray:
+    """The places of zeros that may lead a cell, as in 007, and of points among decimal commas."""
+    characters, places = np.frombuffer(data, np.uint8), []
+    may_lead = np.zeros(256, bool)
+    may_lead[list(f"\n{layout.separator}{layout.quote} ".encode())] = True
     for start in range(0, len(data), _IN_CACHE):
-        some = characters[start : start + _IN_CACHE + 3]
-        zeros, before = (some[1:-1] == ord("0")) & (some[2:] - ord("0") < 10), some[:-2]
-        if any((zeros & (before == mark)).any() for mark in starts):
-            return True
-        padded = zeros[1:] & (before[1:] == ord(" ")) if has_spaces else zeros[:0]
-        if padded.any() and np.isin(before[:-1][padded], [*starts, ord(" ")]).any():
-            return True
-    return False
+        some = characters[start : start + _IN_CACHE + 2]
+        digits = some - ord("0") < 10
+        is_first = ~digits[:-2] & (some[:-2] != ord("."))  # which spares most of the look-ups
+        before = (is_first & (some[1:-1] == ord("0")) & digits[2:]).nonzero()[0]
+        places.append(start + 1 + before[may_lead[some[before]]])
+    if layout.decimal == "," and b"." in data:
+        places.append((characters == ord(".")).nonzero()[0])
+    return np.concatenate(places)
 
 
 def _split_clean(
@@ -142,21 +157,24 @@ def _split_clean(
             null_values=marks,
             separator=layout.separator,
             quote_char=layout.quote if quoted else None,
+            decimal_comma=layout.decimal == ",",
         )
     except pl.exceptions.PolarsError:
         return None
     may_be_padded = block.to_series(-1).has_nulls()  # polars pads short rows without a word
-    if may_be_padded and _count_separators(data, layout) != (layout.width - 1) * block.height:
-        return None
+    if may_be_padded:
+        n_separators = np.count_nonzero(_unquoted(data, layout, layout.separator))
+        return block if n_separators == (layout.width - 1) * block.height else None
     return block
 
 
-def _count_separators(data: bytes, layout: Layout) -> int:
+def _unquoted(data: bytes, layout: Layout, marks: str) -> np.ndarray:
+    """Which bytes are among the marks, and outside quotes."""
     characters = np.frombuffer(data, np.uint8)
-    marks = characters == ord(layout.separator)
+    found = reduce(ior, (characters == mark for mark in marks.encode()))
     if layout.quote and layout.quote.encode() in data:
-        marks &= ~np.logical_xor.accumulate(characters == ord(layout.quote))
-    return int(np.count_nonzero(marks))
+        found &= ~np.logical_xor.accumulate(characters == ord(layout.quote))
+    return found
 
 
 def _split_irregular(text: str, layout: Layout, first_line: Callable[[], int]) -> pl.DataFrame:

@@ -46,12 +46,12 @@ class Text:
         else:  # a block starts with a line end, so one stands in for the byte before the first
             self.whole = Span(len(codecs.BOM_UTF8) * head[0].startswith(codecs.BOM_UTF8) - 1)
 
-    def blocks(self, span: Span) -> Generator[Block]:
+    def blocks(self, span: Span, are_small: bool = False) -> Generator[Block]:
         start, stop = span
         prefix = b"\n" * (start == self.whole.start and not self.layout.skip)
         with self._reader(start + len(prefix)) as read:
             if stop is None:
-                blocks = splitting.cut_blocks(prefix, read, self.layout)
+                blocks = splitting.cut_blocks(prefix, read, self.layout, are_small)
             else:
                 blocks = iter([prefix + read(stop - start - len(prefix))])
             for data in blocks:
@@ -62,8 +62,8 @@ class Text:
         """Which can be read apart. It takes a pass, since a line may end within quotes."""
         edges = [self.whole.start]
         if self.options.is_utf8 and self.container.plain_path():
-            for start, data in self.blocks(self.whole):
-                if start > edges[-1] and 2 * len(data) > splitting.BLOCK_BYTES:
+            for start, _ in self.blocks(self.whole, are_small=True):  # they stay in the cache
+                if start - edges[-1] >= splitting.BLOCK_BYTES:
                     edges.append(start)
         return [*(Span(*pair) for pair in pairwise(edges)), Span(edges[-1])]
 
@@ -73,6 +73,11 @@ class Text:
         """As `split_block`."""
         first_line = partial(self._first_line, block.start)
         return splitting.split_block(block.data, self.layout, numeric, first_line)
+
+    def count_rows(self, block: Block) -> int:
+        if self.layout.quote and self.layout.quote.encode() in block.data:
+            return self.split(block, {})[0].height
+        return splitting.with_line_feeds(block.data).count(b"\n")
 
     def _first_line(self, start: int) -> int:
         above = takewhile(lambda block: block.start < start, self.blocks(self.whole))

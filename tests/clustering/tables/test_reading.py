@@ -9,7 +9,7 @@ import pytest
 
 from mastaba.clustering.errors import InputError, Notice
 from mastaba.clustering.tables import splitting
-from mastaba.clustering.tables.columns import infer_type, read_levels
+from mastaba.clustering.tables.columns import infer_type, read_levels, read_numbers
 from mastaba.clustering.tables.numerals import parse_numbers
 from mastaba.clustering.tables.reading import read_table
 from support.data import shared
@@ -164,6 +164,22 @@ def test_a_late_value_is_not_misread(read, small_blocks, rows, late, first, last
     frame = read("a;b\n" + "x;1.0\n" * rows + f"y;{late}\n")
     assert (frame["b"][0], frame["b"][-1], frame.height) == (first, last, rows + 1)
     assert isinstance(frame["a"].dtype, pl.Categorical)
+
+
+@pytest.mark.parametrize("mark", ".,")
+@pytest.mark.parametrize("word", ["01.02.2020", '"a;007"', "at 08:30", '5" 01', "x"])
+@pytest.mark.parametrize("late", ["7", "007", '"007"', "3.750"])
+def test_zeros_and_points_in_words_do_not_hide_those_in_numbers(
+    read, small_blocks, rng, mark, word, late
+):
+    order = rng.permutation(3)
+    rows = [["word", "amount", "count"], *[[word, f"1{mark}5", "2"]] * 3000]
+    rows.insert(rng.integers(1500, 3000), [word, f"0{mark}05", late])
+    frame = read("\n".join(";".join(np.array(row)[order]) for row in rows))
+    assert set(frame["amount"]) == {1.5, 0.05}
+    counts = read_numbers(frame["count"], infer_type(frame["count"], f"numeric:{mark}"))[0]
+    assert set(counts) == {2, {".": 3.75, ",": 3750}[mark] if late == "3.750" else 7}
+    assert ("007" in frame["count"].to_list()) == ("007" in late)
 
 
 @pytest.mark.parametrize("rows", [2, 2000])
