@@ -4,7 +4,7 @@ import reprlib
 from collections import defaultdict
 from collections.abc import Sequence
 from numbers import Integral
-from operator import lt
+from operator import ne
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -84,12 +84,18 @@ def _binned(
     starts, stops = places[seen], places[seen + 1]
     weights = np.zeros(len(edges) + 1)
     weights[seen] = np.add.reduceat(counts, starts)
-    bounds = np.full((2, len(weights)), "", object)
-    bounds[:, seen] = _spelled(values[np.array([starts, stops - 1])], kind)
-    lows, highs = map(tuple, bounds.tolist())
-    name, format = column.name, column.type.format
+    texts = _spelled(values[np.concatenate([starts, stops - 1])], kind)
+    lows, highs = [""] * len(weights), [""] * len(weights)
+    for code, low, high in zip(seen.tolist(), texts, texts[len(seen) :], strict=False):
+        lows[code], highs[code] = low, high
     variable = Variable(
-        name, kind, ordered, edges=tuple(edges.tolist()), lows=lows, highs=highs, format=format
+        column.name,
+        kind,
+        ordered,
+        edges=tuple(edges.tolist()),
+        lows=tuple(lows),
+        highs=tuple(highs),
+        format=column.type.format,
     )
     return variable, weights
 
@@ -187,18 +193,17 @@ def given_edges(name: str, given: object, kind: str) -> np.ndarray:
     raise InputError(f"the classes of {name!r} must be a count or rising edges, not {shown}")
 
 
-def _spelled(bounds: np.ndarray, kind: str) -> np.ndarray:
-    """The bounds of classes as text, with the digits that it takes to tell the classes apart."""
+def _spelled(bounds: np.ndarray, kind: str) -> list[str]:
+    """The classes' lows and then their highs, with the digits that it takes to tell them apart."""
     if kind == "date":
         unit: Any = "ms" if (bounds % 1).any() else "s" if (bounds % 86_400).any() else "D"
         days = np.datetime_as_string(np.rint(bounds * 1000).astype("datetime64[ms]"), unit)
-        return np.strings.replace(days, "T", " ") if days.size else days
-    numbers, n_classes = bounds.ravel().tolist(), bounds.shape[1]
-    for digits in range(15 if (bounds == np.floor(bounds)).all() else 4, 18):
-        line = f"%.{digits}g " * len(numbers) % tuple(numbers)
-        rounded = list(map(float, texts := line.split()))
-        if all(map(lt, rounded[n_classes:], rounded[1:n_classes], strict=False)):
+        return [day.replace("T", " ") for day in days.tolist()]
+    numbers, n_classes = tuple(bounds.tolist()), len(bounds) // 2
+    for digits in range(4 if any(number % 1 > 0 for number in numbers) else 15, 18):
+        texts = (line := f"%.{digits}g " * len(numbers) % numbers).split()
+        if all(map(ne, texts[n_classes:], texts[1:n_classes], strict=False)):
             break
     if "e" in line or digits > 15:  # 12000, not 1.2e+04; 0.1, not 0.10000000000000001
-        texts = [text.removesuffix(".0") for text in map(repr, rounded)]
-    return np.array(texts, object).reshape(bounds.shape)
+        return [repr(float(text)).removesuffix(".0") for text in texts]
+    return texts
