@@ -39,6 +39,10 @@ def inert(texts: pl.Series) -> pl.Series:
 
 def as_typed(texts: pl.Series) -> pl.Series:
     """The strings that `inert` was given."""
-    if not texts.str.contains("'", literal=True).any():
+    if len(texts) < _PROBE:  # quicker than starting polars' engine
+        has_apostrophe = any("'" in text for text in texts.to_list() if text)
+    else:
+        has_apostrophe = texts.str.contains("'", literal=True).any()
+    if not has_apostrophe:
         return texts
     return texts.str.replace_all(f"{_CELL}'{_FORMULA}", "${1}${2}")

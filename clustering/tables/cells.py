@@ -1,5 +1,7 @@
 """Cells as text: the marks for a missing value, and the distinct values of a column."""
 
+from typing import Any, cast
+
 import numpy as np
 import polars as pl
 
@@ -25,6 +27,7 @@ _PLACES = (  # ISO 3166 countries, then continents and sales regions
 )
 PLACE_CODES = frozenset(_PLACES.split())
 PROBE_SIZE = 100
+_GUESS_SIZE = 4000  # rows
 
 
 def is_among(values: pl.Series, marks: frozenset[str]) -> np.ndarray:
@@ -54,6 +57,17 @@ def probe(values: pl.Series) -> list[str]:
     return sorted(values.to_list())
 
 
+def trimmed(texts: pl.Series) -> pl.Series:
+    if len(texts) <= PROBE_SIZE and all(text == text.strip() for text in texts.to_list()):
+        return texts
+    return texts.str.strip_chars()
+
+
+def some_rows(column: pl.Series) -> pl.Series:
+    step = len(column) // _GUESS_SIZE + 1
+    return column if step == 1 else column.alias("").gather_every(step)
+
+
 def holds_objects(column: pl.Series) -> bool:
     return column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object)
 
@@ -75,17 +89,26 @@ class Distinct:
             coded = coded.dt.to_string("polars")
         if not isinstance(coded.dtype, pl.Categorical | pl.Enum):
             coded = coded.cast(pl.String).cast(new_categorical())
-        keys = coded.to_physical()
-        self._rows = (keys.cast(pl.UInt32) + 1).fill_null(0).to_numpy()  # 0 stands for null
-        counts = np.bincount(self._rows, minlength=1)
-        self._keys = np.flatnonzero(counts[1:])
-        cells = pl.Series("cell", self._keys, keys.dtype).cat.to(coded.dtype)
-        self.untrimmed = cells.cast(pl.String)
-        self.values = self.untrimmed.str.strip_chars()
-        self.counts = counts[self._keys + 1]
+        keys, dtype = coded.to_physical(), coded.dtype
+        self._null = cast(int, keys.max() or 0) + 1  # the key that stands for null
+        if keys.has_nulls():
+            keys = keys.cast(pl.UInt32).fill_null(self._null)
+        self._rows = keys.to_numpy()
+        counts = np.bincount(self._rows)[: self._null]
+        self._keys = counts.nonzero()[0]
+        self.untrimmed = _categories(dtype, self._keys)
+        self.values = trimmed(self.untrimmed)
+        self.counts = counts[self._keys]
 
     def spread(self, results: np.ndarray, null: float) -> np.ndarray:
         """Turn a result for each value into a result for each row."""
-        table = np.full(self._keys.max(initial=0) + 2, null, dtype=results.dtype)
-        table[self._keys + 1] = results
+        table = np.full(self._null + 1, null, dtype=results.dtype)
+        table[self._keys] = results
         return table.take(self._rows)
+
+
+def _categories(dtype: Any, keys: np.ndarray) -> pl.Series:
+    if len(keys) <= PROBE_SIZE:
+        return pl.Series("cell", [dtype.categories[key] for key in keys.tolist()], pl.String)
+    physical = pl.Series(dtype=dtype).to_physical().dtype
+    return pl.Series("cell", keys, physical).cat.to(dtype).cast(pl.String)

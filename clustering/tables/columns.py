@@ -9,7 +9,7 @@ import polars as pl
 from mastaba.clustering.errors import InputError, check_choice
 from mastaba.clustering.tables import numerals
 from mastaba.clustering.tables.cells import Distinct, is_missing, probe
-from mastaba.clustering.tables.counts import Numbers, Texts
+from mastaba.clustering.tables.counts import Numbers, Texts, is_varied
 from mastaba.clustering.tables.kinds import CLOCK, ColumnType, Kind, joined_notes
 from mastaba.clustering.tables.levels import (
     MISSING,
@@ -115,7 +115,13 @@ def second_look(
     """Of a part of a column, what its tally left out. No bucket of numbers spans one of `cuts`."""
     numbers = plain_numbers(column, type.kind) if type.is_quantity else None
     rest = frequent = None
-    if numbers is None or suspects is not None:
+    if numbers is None and type.is_quantity and is_varied(column):  # spare counting all its texts
+        numbers = read_numbers(column, type)[0]
+        rest = _texts_of_rows(column, weights, np.isnan(numbers)).bounded()
+        if suspects is not None:
+            is_suspect = _as_text(column).is_in(suspects.implode()).to_numpy()
+            frequent = _texts_of_rows(column, weights, is_suspect)
+    elif numbers is None or suspects is not None:
         whole = as_names(column) if column.dtype.is_float() else None
         texts = Texts.of(column if whole is None else whole, weights)
         if suspects is not None:
@@ -125,7 +131,7 @@ def second_look(
         if numbers is None:
             found, rest = _as_numbers(column.name, texts, type)
             return Reading(replace(found, cuts=cuts).bounded(), rest.bounded(), frequent)
-    return Reading(replace(Numbers.of(numbers, weights), cuts=cuts).bounded(), None, frequent)
+    return Reading(replace(Numbers.of(numbers, weights), cuts=cuts).bounded(), rest, frequent)
 
 
 def tallied_numbers(tally: Tally, type: ColumnType) -> tuple[Numbers, float]:
@@ -147,6 +153,9 @@ def read_numbers(column: pl.Series, type: ColumnType) -> tuple[np.ndarray, int]:
     """
     if (numbers := plain_numbers(column, "date" if type.kind == "date" else "numeric")) is not None:
         return numbers, 0
+    if is_varied(column):
+        numbers, unreadable = read_values(column.name, _as_text(column), type)
+        return numbers, int(unreadable.sum())
     cells = Distinct(column)
     numbers, unreadable = read_values(column.name, cells.values, type)
     return cells.spread(numbers, np.nan), int(cells.counts[unreadable].sum())
@@ -166,6 +175,14 @@ def find_column(names: Sequence[str], name: str) -> str:
     if len(matches) != 1:
         check_choice("column", name, names)
     return matches[0]
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    return column.alias("cell").cast(pl.String).str.strip_chars().fill_null("")
+
+
+def _texts_of_rows(column: pl.Series, weights: np.ndarray | None, rows: np.ndarray) -> Texts:
+    return Texts.of(column.filter(rows), None if weights is None else weights[rows])
 
 
 def _as_numbers(name: str, texts: Texts, type: ColumnType) -> tuple[Numbers, Texts]:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from mastaba.clustering.tables import dates, numerals
-from mastaba.clustering.tables.cells import NUMBER_GAPS, Distinct, is_among
+from mastaba.clustering.tables.cells import NUMBER_GAPS, Distinct, is_among, some_rows
 
 MOST_VALUES = 1 << 16
 
@@ -19,8 +19,23 @@ _TELLING = [*dates.SETTLING, *(f"[{sign}]" for sign in numerals.UNIT[1:-1])]
 
 def repeats(column: pl.Series) -> bool:
     """A guess from some rows, which picks the quicker of two ways to one answer."""
-    some = column.alias("").gather_every(len(column) // 2000 + 1)
-    return 2 * some.n_unique() <= len(some)
+    some = some_rows(column)
+    counts = some.alias("").value_counts()["count"].to_numpy()
+    once, twice = (np.count_nonzero(counts == n) for n in (1, 2))
+    n_distinct = len(counts) + once**2 / (2 * twice + 1)  # in the whole, after Chao
+    return bool(2 * len(counts) <= len(some) or n_distinct < min(len(column) / 2, MOST_VALUES))
+
+
+def is_varied(column: pl.Series) -> bool:
+    """Whether it is long and its cells seldom repeat, so that a dictionary would not pay."""
+    is_plain = column.dtype == pl.String or column.dtype.is_integer()
+    return is_plain and len(column) > MOST_VALUES and not repeats(column)
+
+
+def _are_distinct(values: pl.Series) -> bool:
+    """If so, their hashes show it in a fraction of the time that grouping takes."""
+    hashes = np.sort(values.hash().to_numpy())
+    return bool((hashes[1:] != hashes[:-1]).all())
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,22 +140,13 @@ class Texts:
     @staticmethod
     def of(column: pl.Series, weights: np.ndarray | None) -> Texts:
         """Every distinct text, however many."""
-        is_plain = column.dtype == pl.String or column.dtype.is_integer()
-        if is_plain and len(column) > MOST_VALUES and not repeats(column):  # spare a dictionary
-            rows = pl.DataFrame({"cell": column} | ({} if weights is None else {"w": weights}))
-            found = rows.drop_nulls("cell").group_by("cell").agg(pl.len(), pl.all().sum())
-            untrimmed, counts = found["cell"].cast(pl.String), found["len"].to_numpy().astype(int)
+        if is_varied(column):
+            untrimmed, counts, amounts = _grouped(column.alias("cell"), weights)
             values = untrimmed.str.strip_chars() if column.dtype == pl.String else untrimmed
-            amounts = counts if weights is None else found["w"].to_numpy()
         else:
             cells = Distinct(column)
-            untrimmed, values, counts, size = (
-                cells.untrimmed,
-                cells.values,
-                cells.counts,
-                len(cells.values),
-            )
-            amounts = counts
+            untrimmed, values, counts = cells.untrimmed, cells.values, cells.counts
+            amounts, size = counts, len(values)
             if weights is not None:
                 amounts = np.bincount(cells.spread(np.arange(size), size), weights, size + 1)[:size]
         texts = Texts.listed(values, counts, amounts)
@@ -174,7 +180,10 @@ class Texts:
             pl.DataFrame({"text": one.values, "count": one.counts, "weight": one.weights * 1.0})
             for one in every
         ]
-        values, counts, weights = pl.concat(frames).group_by("text").sum().get_columns()
+        rows = pl.concat(frames)
+        if len(rows) < MOST_VALUES or not _are_distinct(rows["text"]):
+            rows = rows.group_by("text").sum()
+        values, counts, weights = rows.get_columns()
         totals = sum(one.n_cells for one in every), sum(one.weight for one in every)
         return Texts(values, counts.to_numpy(), weights.to_numpy(), *totals, self.frequent)
 
@@ -205,3 +214,19 @@ class Texts:
         kept |= is_among(self.values, NUMBER_GAPS | {str(first) for first in firsts if first})
         sample = self.where(kept)
         return replace(sample, n_cells=self.n_cells, weight=self.weight, frequent=frequent)
+
+
+def _grouped(
+    column: pl.Series, weights: np.ndarray | None
+) -> tuple[pl.Series, np.ndarray, np.ndarray]:
+    """The distinct cells as text, with their counts and weights."""
+    if weights is not None:
+        rows = column.to_frame().with_columns(weight=weights).drop_nulls()
+        cells, counts, sums = rows.group_by(column.name).agg(pl.len(), pl.sum("weight"))
+        return cells.cast(pl.String), counts.to_numpy().astype(int), sums.to_numpy()
+    cells = column.drop_nulls()
+    sizes = np.ones(len(cells), int)
+    if not _are_distinct(cells):
+        cells, counts = cells.value_counts()
+        sizes = counts.to_numpy().astype(int)
+    return cells.cast(pl.String), sizes, sizes

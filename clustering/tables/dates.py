@@ -53,14 +53,16 @@ def _parse(values: pl.Series, format: str) -> np.ndarray:
 
 def parse_dates(values: pl.Series, format: str) -> np.ndarray:
     """Seconds since 1970, NaN where unreadable. The time may vary, and ISO dates always do."""
+    seconds = _parse(values, format.replace("%.f", ""))  # without fractions, seven times as fast
     day = re.split("[ T]%[HI]", format)[0]
     days = dict.fromkeys([day, day.replace("%Y", "%y"), day.replace("%y", "%Y"), "%Y-%m-%d"])
-    seconds = _parse(values, format)
-    for spelling in (day + time for day in days for time in _TIMES):
-        rest = np.flatnonzero(np.isnan(seconds))
+    rest = np.flatnonzero(np.isnan(seconds))
+    rest = rest[values.gather(rest).str.contains(r"\d").to_numpy()] if rest.size else rest
+    for spelling in format, *(day + time for day in days for time in _TIMES):
         if not rest.size:
             break
         seconds[rest] = _parse(values.gather(rest), spelling)
+        rest = rest[np.isnan(seconds[rest])]
     return seconds
 
 

@@ -15,9 +15,14 @@ from mastaba.clustering.tables.cells import (
     is_among,
     is_missing,
     new_categorical,
+    some_rows,
 )
+from mastaba.clustering.tables.counts import repeats
+from mastaba.clustering.tables.levels import are_numbers
 from mastaba.clustering.tables.splitting import Numeric
 from mastaba.clustering.text import as_typed
+
+LONG = 10_000  # rows, from which a dictionary repays being made
 
 _PLAIN = r"^[-+]?(?:[0-9.,]+(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity))$"
 _PADDED = r"^[-+]?0[0-9]+$"
@@ -50,8 +55,9 @@ class Typing:
                 self.numeric.pop(column.name, None)
         for name, dtype in self.text.items():
             if dtype is None:
-                repeats = 2 * columns[name].n_unique() <= block.height
-                self.text[name] = new_categorical() if repeats else pl.String()
+                some = some_rows(columns[name])
+                is_repetitive = 2 * some.n_unique() <= len(some)
+                self.text[name] = new_categorical() if is_repetitive else pl.String()
         text = block.select(
             pl.col(name).cast(pl.String).cast(kind) for name, kind in self.text.items() if kind
         )
@@ -60,6 +66,17 @@ class Typing:
 
 def is_text(dtype: pl.DataType) -> bool:
     return isinstance(dtype, pl.String | pl.Categorical | pl.Enum)
+
+
+def with_dictionary(column: pl.Series) -> pl.Series:
+    """A long column of repeated words as categories, so that each is looked at once.
+
+    Numbers stay text, since a dictionary would make them categories.
+    """
+    if len(column) < LONG or column.dtype != pl.String or not repeats(column):
+        return column
+    words = {cell.strip() for cell in column.head(100) if cell} - MISSING_MARKS
+    return column if are_numbers(words) else column.cast(new_categorical())
 
 
 def finished(
@@ -74,7 +91,7 @@ def finished(
     name, column = column.name, column.alias("cell")  # polars takes some names for patterns
     if is_verbatim:
         return as_typed(column.cast(pl.String).str.strip_chars()).replace("", None).alias(name)
-    if column.dtype == pl.String:
+    if (column := with_dictionary(column)).dtype == pl.String:
         return _clean(column.fill_null("").str.strip_chars(), decimal, is_whole).alias(name)
     cells = Distinct(column)
     values = _clean(cells.values, decimal, is_whole)
@@ -140,10 +157,11 @@ def _exact(numbers: pl.Series) -> pl.Series | None:
 def _narrow(floats: pl.Series) -> pl.Series:
     if math.isnan(floats.sum()):
         floats = floats.fill_nan(None)
-    for some in floats.head(8), floats:  # the first few nearly always settle it
-        values = some.to_numpy()
-        if ((values > np.floor(values)) | (np.abs(values) > numerals.LARGEST_EXACT)).any():
-            return floats
+    if any(number and number % 1 for number in floats.slice(0, 8).to_list()):  # as nearly always
+        return floats
+    values = floats.to_numpy()
+    if ((values > np.floor(values)) | (np.abs(values) > numerals.LARGEST_EXACT)).any():
+        return floats
     return floats.cast(pl.Int64)
 
 
@@ -151,7 +169,8 @@ def _clean(values: pl.Series, decimal: str | None, is_whole: bool) -> pl.Series:
     """Trimmed values as numbers if they all are, else with nulls for the missing marks."""
     if decimal is not None:
         gaps = is_among(values, NUMBER_GAPS)
-        if not gaps.all() and (mark := _plain_mark(values.filter(~gaps), decimal)):
+        is_hopeful = not gaps.all() and numerals.looks_like_number(values[int(gaps.argmin())])
+        if is_hopeful and (mark := _plain_mark(values.filter(~gaps), decimal)):
             numbers = numerals.parse_numbers(values, mark)
             if not np.isnan(numbers[~gaps]).any():
                 return _narrow(pl.Series(numbers, nan_to_null=True))
@@ -161,7 +180,7 @@ def _clean(values: pl.Series, decimal: str | None, is_whole: bool) -> pl.Series:
 
 def _plain_mark(values: pl.Series, decimal: str) -> str:
     """The decimal mark of values that are surely numbers and lose nothing as such, else ""."""
-    if not numerals.looks_like_number(values[0]) or not values.str.contains(_PLAIN).all():
+    if not values.str.contains(_PLAIN).all():
         return ""
     whole = values.filter(values.str.contains(r"^[-+]?[0-9]+$"))
     integers = whole.cast(pl.Int64, strict=False)

@@ -53,7 +53,8 @@ def find_quantity(tally: Tally, kind: str, format: str) -> ColumnType | None:
 def read_values(name: str, values: pl.Series, type: ColumnType) -> tuple[np.ndarray, np.ndarray]:
     """The number in each text, or NaN, and which texts are neither numbers nor marks of a gap."""
     numbers = parse(values, type)
-    unreadable = np.isnan(numbers) & ~is_among(values, NUMBER_GAPS)
+    unreadable = np.isnan(numbers)
+    unreadable[unreadable] = ~is_among(values.filter(unreadable), NUMBER_GAPS)
     if unreadable.any() and (other := dates.swapped(type.format)):
         rest = values.filter(unreadable)
         if np.isnan(dates.parse_dates(values, other)).sum() < np.isnan(numbers).sum():

@@ -115,7 +115,7 @@ class TableFiles:
         return sum(file.estimated_rows() for file in self._files)
 
     def with_text(self, names: Iterable[str]) -> TableFiles:
-        """The same table, in which these columns are String throughout, so that 1.10 stays."""
+        """The same table, in which these columns are text throughout, so that 1.10 stays."""
         other = copy(self)
         other._text = self._text.union(names)
         for name in other._text.difference(self.names):

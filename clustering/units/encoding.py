@@ -12,11 +12,9 @@ from mastaba.clustering.errors import InputError, notify
 from mastaba.clustering.memory import check_memory
 from mastaba.clustering.parts import Parts
 from mastaba.clustering.progress import report
-from mastaba.clustering.tables.cells import MISSING_MARKS, new_categorical
 from mastaba.clustering.tables.columns import find_column, infer_type, read_numbers
-from mastaba.clustering.tables.counts import MOST_VALUES, repeats
 from mastaba.clustering.tables.frames import as_frame
-from mastaba.clustering.tables.levels import are_numbers
+from mastaba.clustering.tables.lossless import LONG, with_dictionary
 from mastaba.clustering.threads import each_column
 from mastaba.clustering.units.coding import Encoding
 from mastaba.clustering.units.fitting import fit_encoding, naming_column
@@ -101,19 +99,9 @@ def encode(table: Any, like: Units) -> Units:
 
 
 def _with_dictionaries(frame: pl.DataFrame) -> pl.DataFrame:
-    """So that repeated words are looked up once for both passes.
-
-    Numbers stay text, since a dictionary would make them categories.
-    """
-
-    def coded(column: pl.Series) -> pl.Series:
-        if column.dtype != pl.String or not repeats(column):
-            return column
-        words = {cell.strip() for cell in column.head(100) if cell} - MISSING_MARKS
-        return column if are_numbers(words) else column.cast(new_categorical())
-
-    is_long = len(frame) > MOST_VALUES
-    return pl.DataFrame(each_column(coded, frame.get_columns(), len(frame))) if is_long else frame
+    """So that repeated words are looked up once for both passes."""
+    is_long = len(frame) >= LONG
+    return pl.DataFrame(each_column(with_dictionary, frame, len(frame))) if is_long else frame
 
 
 def _with_weights(parts: Parts[pl.DataFrame], weights: np.ndarray) -> Iterator[pl.DataFrame]:

@@ -121,6 +121,19 @@ def test_dates_agree_with_strptime(rng, format):
     assert numbers(text)[0].tolist() == expected
 
 
+def test_a_long_column_of_distinct_moments_is_read_as_a_short_one(rng):
+    seconds = 1.6e9 + rng.choice(10**8, 70_000, replace=False) + (rng.random(70_000) < 0.1) / 4
+    start = dt.datetime(1970, 1, 1)
+    cells = [f" {start + dt.timedelta(seconds=second)}" for second in seconds]
+    cells[5:9], seconds[5:9] = [None, "NA", "soon", "soon"], np.nan
+    column = pl.Series("at", cells)
+    type = infer_type(column)
+    assert "2 cells are unreadable" in type.note
+    numbers, n_unreadable = read_numbers(column, type)
+    np.testing.assert_array_equal(numbers, seconds)
+    assert n_unreadable == 2
+
+
 def test_day_and_month_are_never_swapped():
     with pytest.raises(InputError, match=r"'x'.*'01/02/1970'.*date:%d/%m/%Y"):
         infer_type(column(["01/02/1970", "03/03/1970"]))
