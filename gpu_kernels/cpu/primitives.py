@@ -10,6 +10,7 @@ from mastaba.gpu_kernels.backend import Array, BackendAbsent
 from mastaba.gpu_kernels.cpu import coded, loops, points, voting  # noqa: F401 (loops registers)
 from mastaba.gpu_kernels.cpu.coded_pairs import coded_pairs
 from mastaba.gpu_kernels.cpu.compiling import compiled
+from mastaba.gpu_kernels.cpu.nearest import nearest
 from mastaba.gpu_kernels.cpu.pairwise import pairwise
 from mastaba.gpu_kernels.cpu.threads import thread_count
 from mastaba.gpu_kernels.cpu.vectors import TILE_BYTES
@@ -22,7 +23,7 @@ class CpuBackend(NumpyBackend):
     pairwise = staticmethod(pairwise)
     coded_pairs = staticmethod(coded_pairs)
     lookup = staticmethod(coded.lookup)
-    nearest = staticmethod(coded.nearest)
+    nearest = staticmethod(nearest)
     move = staticmethod(coded.move)
     fuzzy_step = staticmethod(points.fuzzy_step)
     significance = staticmethod(voting.significance)

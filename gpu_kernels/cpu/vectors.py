@@ -50,9 +50,9 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any, vector: Vector) -> Any:
+def _address(context: Any, builder: Any, signature: Any, values: Any, kind: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, values[0])
-    pointer = context.get_value_type(vector).as_pointer()
+    pointer = context.get_value_type(kind).as_pointer()
     return builder.bitcast(builder.gep(array.data, [values[1]]), pointer)
 
 
@@ -81,6 +81,17 @@ def load(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
         return builder.load(_address(context, builder, signature, values, vector), align=1)
 
     return vector(array, types.intp, lanes), emit
+
+
+@intrinsic
+def word(typing: Any, array: Any, start: Any) -> Any:
+    """The eight bytes from a place, as one number."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _address(context, builder, signature, values, types.uint64)
+        return builder.load(address, align=1)
+
+    return types.uint64(array, types.intp), emit
 
 
 @intrinsic

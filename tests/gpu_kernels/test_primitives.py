@@ -183,6 +183,15 @@ class TestCodedRows:
         table = rng.integers(entries, size=(n_bins, n_leaders), dtype=np.int32)
         self.assert_nearest(primitives, codes, offsets, table)
 
+    @pytest.mark.parametrize("n_leaders", [20, 70])
+    @pytest.mark.parametrize(
+        "classes", [[2] * 15, [1] * 19, [3, 2, 256, 1, 128, 11, 11, *[4, 3, 5] * 30]]
+    )
+    def test_nearest_of_many_rows_of_few_classes(self, primitives, rng, dtype, classes, n_leaders):
+        codes, offsets, n_bins = coded_rows(rng, 8201, classes, dtype)
+        table = rng.integers(9, size=(n_bins, n_leaders), dtype=np.int32)
+        self.assert_nearest(primitives, codes, offsets, table)
+
     def test_nearest_with_the_largest_codes_and_sums(self, primitives, rng, dtype):
         codes, offsets, n_bins = coded_rows(rng, 129, [np.iinfo(dtype).max + 1, 2], dtype)
         table = np.full((n_bins, 67), 1 << (SUM_BITS - 1), np.int32)
