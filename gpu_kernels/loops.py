@@ -5,12 +5,15 @@ NumPy is fast on whole arrays, and Numba on loops. These are the definitions in 
 """
 
 from collections.abc import Iterable
+from ctypes import addressof, c_char
 from typing import Any
 
 import numpy as np
 
 PADDING = 32
 """`measure` may read and write up to the next multiple of so many places."""
+
+CACHE_LINE = 64  # bytes
 
 
 def where(condition: Any, yes: Any, no: Any) -> Any:
@@ -47,7 +50,12 @@ def padded(table: np.ndarray, room: int = 0) -> np.ndarray:
     """A copy of 8-byte numbers, in which each row starts a cache line and ends in `room` zeros."""
     n_rows, n_places = table.shape
     width = ((n_places + room) // PADDING + 1 | 1) * PADDING  # odd, to spread rows over the cache
-    memory = np.zeros(n_rows * width + 8, table.dtype)
-    copy = memory[-memory.ctypes.data % 64 // 8 :][: n_rows * width].reshape(n_rows, width)
+    memory = np.zeros(n_rows * width * 8 + CACHE_LINE, np.uint8)
+    copy: np.ndarray = np.ndarray((n_rows, width), table.dtype, memory, gap_to_line(memory))
     copy[:, :n_places] = table
     return copy
+
+
+def gap_to_line(memory: np.ndarray) -> int:
+    """The bytes before the first cache line that starts in it."""
+    return -addressof(c_char.from_buffer(memory)) % CACHE_LINE  # far quicker than `.ctypes`

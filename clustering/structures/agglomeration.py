@@ -89,8 +89,8 @@ def _join(
     groups, neighbours, nodes = indices[_GROUP], indices[_NEIGHBOUR], indices[_NODE]
     homes, unsigned = indices[_HOME], indices.view(np.uint64)  # these index twice as fast
     columns, starts = unsigned[_COLUMN], unsigned[_HOME]
-    n_leaves, by_centres, row = len(heights) + 1, len(memory) == 0, scratch[0]
-    end = n_leaves - first
+    n_leaves, by_centres = len(heights) + 1, len(memory) == 0
+    row, other, end = scratch[0], scratch[1], n_leaves - first
 
     def read(i: int, stop: int, out: np.ndarray) -> None:
         """The dissimilarities of place i from those before `stop`."""
@@ -122,7 +122,7 @@ def _join(
                 break
             read(b, b, row)
             for k in each(0, b):
-                row[k] = where(groups[k] == group, row[k], np.nan)
+                row[k] += where(groups[k] == group, 0.0, np.nan)  # a masked store is far slower
             row[b] = np.nan  # like the gone, a cluster with no neighbour is never the least
             neighbours[b] = least(row, b + 1)
             bounds[b] = row[neighbours[b]]
@@ -139,19 +139,19 @@ def _join(
         else:
             for side in range(2):
                 read(b if side else a, end, scratch[side])
-            for k in each(0, end):
-                x, y = row[k], scratch[1, k]
-                if rule == SINGLE:
-                    row[k] = np.minimum(x, y)
-                elif rule == COMPLETE:
-                    row[k] = np.maximum(x, y)
-                elif rule == AVERAGE:
-                    row[k] = share_a * x + share_b * y
-                elif rule == WARD:
-                    total = (size_a + sizes[k]) * x + (size_b + sizes[k]) * y - sizes[k] * gap
-                    row[k] = np.maximum(total / (size_a + size_b + sizes[k]), 0.0)
-                else:
-                    row[k] = np.maximum(share_a * x + share_b * y - share_a * share_b * gap, 0.0)
+            if rule == WARD:
+                for k in each(0, end):
+                    x, y, size = row[k], other[k], sizes[k]
+                    total = (size_a + size) * x + (size_b + size) * y - size * gap
+                    row[k] = np.maximum(total / (size_a + size_b + size), 0.0)
+            elif rule in (SINGLE, COMPLETE):
+                for k in each(0, end):
+                    x, y = row[k], other[k]
+                    row[k] = np.minimum(x, y) if rule == SINGLE else np.maximum(x, y)
+            else:
+                less = share_a * share_b * gap if rule == MERGED else 0.0
+                for k in each(0, end):
+                    row[k] = np.maximum(share_a * row[k] + share_b * other[k] - less, 0.0)
             if homes[end] == _NONE:
                 homes[end], free = free, free + n_leaves
             stored = memory[homes[end] :]
@@ -162,4 +162,5 @@ def _join(
         groups[end], neighbours[end] = group, _NONE
         groups[a] = groups[b] = _NONE
         bounds[a] = bounds[b] = np.nan
+        homes[a] = homes[b] = homes[end]  # the gone are still read, but from the cache
         end += 1

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numba.extending import overload
+from numba.extending import overload, register_jitable
 
 from mastaba.gpu_kernels import loops
 from mastaba.gpu_kernels.cpu.vectors import load, lowest, magnitude, minimum, splat, store
@@ -25,24 +25,29 @@ def _where(condition: Any, yes: Any, no: Any) -> Any:
 @overload(loops.least, strict=False)
 def _least(values: Any, stop: Any) -> Any:
     def least(values: np.ndarray, stop: int) -> int:
-        bits = values.view(np.uint64)
-        best, place, whole = bits[0], 0, stop - stop % PADDING
+        best, place, whole = np.inf, 0, stop - stop % PADDING
         for start in range(0, whole, _BLOCK):
-            lanes = load(bits, start, PADDING)
-            for left in range(start + PADDING, min(start + _BLOCK, whole), PADDING):
-                lanes = minimum(lanes, load(bits, left, PADDING))
-            if lowest(lanes) < best:
-                best, place = lowest(lanes), start
+            own = _lowest_of(values, start, min(start + _BLOCK, whole))
+            if own < best:
+                best, place = own, start
         for other in range(whole, stop):
-            if bits[other] < best:
-                best, place = bits[other], other
-        while place + PADDING <= whole and lowest(load(bits, place, PADDING)) != best:
+            if values[other] < best:
+                best, place = values[other], other
+        while place + PADDING <= whole and _lowest_of(values, place, place + PADDING) != best:
             place += PADDING
-        while bits[place] != best:
+        while place < stop and values[place] != best:
             place += 1
-        return place
+        return place if place < stop else 0
 
     return least
+
+
+@register_jitable
+def _lowest_of(values: np.ndarray, start: int, stop: int) -> Any:
+    lanes = splat(np.inf, load(values, start, PADDING))
+    for left in range(start, stop, PADDING):
+        lanes = minimum(load(values, left, PADDING), lanes)  # in this order it skips NaN
+    return lowest(lanes)
 
 
 @overload(loops.measure, strict=False)

@@ -18,6 +18,8 @@ from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
+from mastaba.gpu_kernels.loops import CACHE_LINE, gap_to_line
+
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 TILE_BYTES = 256 if "+avx512f" in _FEATURES else 64
 """The width of a vector of which six, and their operands, fit the registers."""
@@ -25,16 +27,13 @@ TILE_BYTES = 256 if "+avx512f" in _FEATURES else 64
 CACHED_BYTES = 1 << 14
 """Of operands that should stay in the first cache, while results stream through it."""
 
-_CACHE_LINE = 64
 _INDEX = ir.IntType(32)
 
 
 def aligned(shape: tuple[int, ...], dtype: type[np.number]) -> np.ndarray:
     """An empty array that starts a cache line: a load across two lines costs twice as much."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.empty(size + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + size].view(dtype).reshape(shape)
+    memory = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, gap_to_line(memory))
 
 
 class Vector(types.Type):
