@@ -60,7 +60,7 @@ def nearest(
         for kernel, panels, first in sweeps:
             kernel(own, groups.entries, panels, first, labels[start:stop], least[start:stop])
 
-    spread(task, len(codes), len(groups.places) * (n_leaders // 16 + 1))
+    spread(task, len(codes), len(groups.places) * (n_leaders + 8) // 2)
     return labels, least
 
 

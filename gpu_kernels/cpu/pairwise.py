@@ -65,11 +65,16 @@ def pairwise(
     mirror = b is None and a.shape[1] * itemsize >= _MIRROR_FROM
     kernel = _kernel("overlap" if working is np.int32 else term, lanes, itemsize == 4)
 
+    n_bands = -(-len(a) // _BAND)
+    height = (
+        _BAND if mirror else _ROWS * -(-len(a) // (_ROWS * n_bands or 1))
+    )  # equal, if they may be
+
     def task(start: int, stop: int) -> None:
         for band in range(start, stop):
-            kernel(left, right, limits, out, band * _BAND, mirror)
+            kernel(left, right, limits, out, band * height, height, mirror)
 
-    spread(task, -(-len(a) // _BAND), _BAND * right.rows.size)
+    spread(task, n_bands, height * right.rows.size)
     return out
 
 
@@ -122,11 +127,11 @@ def _kernel(term: str, lanes: int, narrow: bool) -> Callable[..., None]:
 
     @compiled
     def band(
-        a: Packed, b: Packed, caps: np.ndarray, out: np.ndarray, top: int, mirror: bool
+        a: Packed, b: Packed, caps: np.ndarray, out: np.ndarray, top: int, height: int, mirror: bool
     ) -> None:
         n_rows, n_others = out.shape
         n_columns = len(caps)
-        bottom = min(top + _BAND, n_rows)
+        bottom = min(top + height, n_rows)
         a_panels, a_sizes, b_panels, b_sizes = a.panels, a.sizes, b.panels, b.sizes
 
         def term_of(x: Any, y: Any, cap: Any) -> Any:

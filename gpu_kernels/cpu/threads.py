@@ -20,6 +20,7 @@ def spread(task: Callable[[int, int], object], count: int, work_each: int) -> No
     if 0 < count <= step:
         task(0, count)
         return
+    step = -(-count // -(-count // step)) if count else 1  # pieces of equal length
     pieces = range(0, count, step)
     starts = iter(pieces)
 
