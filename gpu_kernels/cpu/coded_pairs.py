@@ -25,6 +25,7 @@ from mastaba.gpu_kernels.cpu.vectors import (
     minimum,
     pick,
     splat,
+    store,
     store_some,
 )
 from mastaba.gpu_kernels.fixed_point import ONE, class_steps
@@ -91,48 +92,54 @@ def _pieces(variables: list[int], size: int) -> list[list[int]]:
 
 
 def _pairs(plan: _Plan, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    left = _words(plan, a)
-    right = left if b is a else _words(plan, b)
-    panels = aligned((len(right) // _LANES, right.shape[1], _LANES), np.int32)
-    panels[:] = right.reshape(-1, _LANES, right.shape[1]).swapaxes(1, 2)
-    out = aligned((len(a), len(b)), np.float32)
+    right = _panels(plan, b)
+    n_words, out = right.shape[1], aligned((len(a), len(b)), np.float32)
+    left = (right if b is a else _panels(plan, a)).swapaxes(1, 2).copy().reshape(-1, n_words)
 
     def task(start: int, stop: int) -> None:
         rows = slice(start * _BAND, stop * _BAND)
-        _fill(plan, left[rows], panels, out[rows])
+        _fill(plan, left[rows], right, out[rows])
 
-    spread(task, -(-len(a) // _BAND), _BAND * len(b) * (right.shape[1] + 8))
+    spread(task, -(-len(a) // _BAND), _BAND * len(b) * (n_words + 8))
     return out
 
 
-def _words(plan: _Plan, codes: np.ndarray) -> np.ndarray:
-    """Rows x words, with rows of zeros to fill the last vector."""
-    words = np.zeros((-(-len(codes) // _LANES) * _LANES, plan.words[-1]), np.int32)
+def _panels(plan: _Plan, codes: np.ndarray) -> np.ndarray:
+    """Panel x word x row in the panel. The last row fills the last panel."""
+    panels = aligned((-(-len(codes) // _LANES), int(plan.words[-1]), _LANES), np.int32)
     codes = frozen(np.ascontiguousarray(codes))
 
     def task(start: int, stop: int) -> None:
-        _encode(plan, codes[start:stop], words[start:stop])
+        _encode(plan, codes[start * _LANES :], panels[start:stop])
 
-    spread(task, len(codes), 32 * codes.shape[1])
-    return words
+    spread(task, len(panels), 32 * _LANES * codes.shape[1])
+    return panels
 
 
 @compiled
-def _encode(plan: _Plan, codes: np.ndarray, words: np.ndarray) -> None:
+def _encode(plan: _Plan, codes: np.ndarray, panels: np.ndarray) -> None:
     variables, members, starts, weights, steps, missing, _, _, n_groups = plan
-    for row in range(len(codes)):
-        for term in range(n_groups):
-            for word in range(starts[term], starts[term + 1]):
-                plane, bits = word - starts[term], np.intp(0)
-                for member in range(members[term], members[term + 1]):
-                    bits = 2 * bits + np.intp(codes[row, variables[member]] >> plane & 1)
-                words[row, word] = bits
-        for term in range(n_groups, len(weights)):
-            code = codes[row, variables[members[term]]]
-            if code == missing[term]:  # a whole weight from every class
-                words[row, starts[term]] = -weights[term]
-            else:
-                words[row, starts[term]] = np.rint(code * steps[term])
+    own = np.empty(_LANES, np.int32)
+    panels[:] = 0
+    for panel in range(len(panels)):
+        for term in range(len(weights)):
+            for member in range(members[term], members[term + 1]):
+                variable = variables[member]
+                for lane in range(_LANES):
+                    own[lane] = codes[
+                        np.uintp(min(panel * _LANES + lane, len(codes) - 1)), variable
+                    ]
+                if term >= n_groups:  # missing is a whole weight from every class
+                    for lane in range(_LANES):
+                        place = np.rint(own[lane] * steps[term])
+                        is_missing = own[lane] == missing[term]
+                        panels[panel, starts[term], lane] = -weights[term] if is_missing else place
+                    continue
+                bits = load(own, 0, _LANES)
+                for word in range(np.intp(starts[term]), np.intp(starts[term + 1])):
+                    at = (panel * panels.shape[1] + word) * _LANES
+                    store(panels, at, load(panels, at, _LANES) << 1 | bits & 1)
+                    bits = bits >> 1
 
 
 @compiled
