@@ -16,6 +16,7 @@ _POOL = 2048  # points that stand for all in choosing the first centres and the 
 _FOR_MEDIAN = 128  # points enough to tell where most of them lie
 _BLOCK = 1 << 15  # elements of a temporary array: it should stay in the cache
 _TERMS_PER_POWER = 32  # what a membership costs beside its distance
+_TINIEST = 5e-324
 _NUMBERS = int, float, np.integer, np.floating
 
 
@@ -90,10 +91,10 @@ def fuzzy_c_means(
     n_iter, settled = 0, False
     while n_iter < max_iter and not settled:
         sums, totals, objective = engine.fuzzy_step(points, weights, centres, fuzzifier)
-        idle = totals[:, None] == 0  # a centre that no point pulls stays where it is
-        moved = xp.where(idle, centres, sums / (totals[:, None] + idle))
-        largest_move = float(((moved - centres) ** 2).sum(axis=1).max())
-        settled = largest_move * float(totals.sum()) <= tol * objective
+        totals = totals[:, None]  # a centre that no point pulls stays where it is
+        moved = xp.where(totals, sums / xp.maximum(totals, _TINIEST), centres)
+        largest_move = xp.square(moved - centres).sum(axis=1).max()
+        settled = bool(largest_move * totals.sum() <= tol * objective)
         centres, n_iter = moved, n_iter + 1
     memberships, objective = _memberships(engine, points, weights, centres, fuzzifier)
     centres = engine.to_host(centres) * frame.unit + frame.origin

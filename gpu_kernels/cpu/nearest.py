@@ -67,7 +67,8 @@ def nearest(
 @lru_cache(32)
 def _groups(bins: tuple[int, ...], most_entries: int) -> _Groups:
     members: list[int] = []
-    sizes, places = [], []
+    sizes: list[int] = []
+    places: list[int] = []
     for variable, size in enumerate(np.diff(bins).tolist()):
         if not members or sizes[-1] * size > most_entries or variable - members[-1] == 8:
             members.append(variable)
@@ -75,8 +76,12 @@ def _groups(bins: tuple[int, ...], most_entries: int) -> _Groups:
             places.append(0)
         sizes[-1] *= size
         places[-1] = places[-1] * size + (1 << 8 * (7 - variable + members[-1]))
-    starts = bins, [*members, len(bins) - 1], np.cumsum([0, *sizes])
-    return _Groups(*(np.array(own, np.intp) for own in starts), np.array(places, np.uint64))
+    return _Groups(
+        np.array(bins, np.intp),
+        np.array([*members, len(bins) - 1], np.intp),
+        np.cumsum([0, *sizes], dtype=np.intp),
+        np.array(places, np.uint64),
+    )
 
 
 @compiled

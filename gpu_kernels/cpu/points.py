@@ -37,7 +37,7 @@ def fuzzy_step(
 ) -> tuple[np.ndarray, np.ndarray, float]:
     n_clusters, n_columns = centres.shape
     n_parts = max(1, min(len(points) // 1024, _MOST_PARTS, _MOST_CELLS // centres.size))
-    sums, objectives = np.zeros((n_parts, n_clusters, n_columns + 1)), np.zeros(n_parts)
+    sums, objectives = np.zeros((n_parts, n_clusters, n_columns + 1)), [0.0] * n_parts
     points, weights = frozen(points), frozen(weights)
     out = np.empty((0, n_clusters), np.float32) if memberships is None else memberships
     unit = float(weights.max(initial=0)) or 1.0
@@ -45,8 +45,10 @@ def fuzzy_step(
     wide = n_columns >= _WIDE
     kernel, batch = _fuzzy_kernel(wide), _batch(wide)
     width = -(-n_columns // _LANES) * _LANES if wide else n_columns
-    padded = aligned((n_clusters, width), np.float32)
-    padded[:, :n_columns], padded[:, n_columns:] = centres, 0
+    padded = centres.astype(np.float32)
+    if wide:
+        padded = aligned((n_clusters, width), np.float32)
+        padded[:, :n_columns], padded[:, n_columns:] = centres, 0
 
     def task(start: int, stop: int) -> None:
         copies = aligned((batch, width) if wide else (width, batch), np.float32)
@@ -60,7 +62,7 @@ def fuzzy_step(
 
     spread(task, n_parts, len(points) // n_parts * n_clusters * (2 * n_columns + 32))
     whole = sums.sum(axis=0) * unit
-    return whole[:, :-1].copy(), whole[:, -1].copy(), float(objectives.sum()) * unit
+    return whole[:, :-1].copy(), whole[:, -1].copy(), sum(objectives) * unit
 
 
 def _batch(wide: bool) -> int:

@@ -34,6 +34,7 @@ def spread(task: Callable[[int, int], object], count: int, work_each: int) -> No
     finally:
         for _ in starts:  # after an interruption, leave nothing for the helpers to begin
             pass
+        helpers = [helper for helper in helpers if not helper.cancel()]  # one may not be awake yet
         wait(helpers)
     for helper in helpers:
         helper.result()
