@@ -19,7 +19,7 @@ from mastaba.clustering.methods.shortlists import Shortlist, scrambled
 from mastaba.clustering.methods.spaces import Space
 from mastaba.gpu_kernels.backend import Array
 
-_SIZE = 1 << 18
+_SIZE = 1 << 17
 _PER_LEADER = 64
 _BUCKETS = 1 << 16
 _SPARE = 1024  # units that a block offers beyond twice its share of the sample
