@@ -183,6 +183,8 @@ class Texts:
         rows = pl.concat(frames)
         if len(rows) < MOST_VALUES or not _are_distinct(rows["text"]):
             rows = rows.group_by("text").sum()
+        else:  # a copy, since a few texts of a column hold on to all its bytes
+            rows = rows.with_columns(pl.col("text") + "")
         values, counts, weights = rows.get_columns()
         totals = sum(one.n_cells for one in every), sum(one.weight for one in every)
         return Texts(values, counts.to_numpy(), weights.to_numpy(), *totals, self.frequent)

@@ -186,3 +186,11 @@ def test_rows_without_weight_stretch_no_class(most):
 def test_a_name_that_polars_takes_for_a_pattern():
     units = fit_units({"^a$": ["u", None, "v"] * 22_000}, Options(), [1, 2, 3] * 22_000)
     assert units.codes[:3, 0].tolist() == [0, 3, 1]
+
+
+def test_a_sample_of_ids_lets_go_of_the_parts_that_it_came_from(monkeypatch):
+    monkeypatch.setattr(counts, "MOST_VALUES", 256)
+    ids = (pl.Series([f"row {row} of part {part}" for row in range(5000)]) for part in range(20))
+    first, *others = (counts.Texts.of(part, None).bounded() for part in ids)
+    held = sum(others, first).values.to_arrow(compat_level=pl.CompatLevel.newest())
+    assert held.get_total_buffer_size() < 100_000
