@@ -1,14 +1,13 @@
 """The members of a result's zip: JSON, arrays and texts, moved a block at a time.
 
-Members are compressed only while a budget lasts, which bounds what a small file can expand to.
-Any tool can undo deflating, but for long members Zstandard is five to fifteen times as fast.
+Deflating halves codes at 100 MB/s, and storing is far faster. So members are deflated only while
+a budget lasts, which also bounds what a small file can expand to.
 """
 
 import io
 import json
 import math
 import zipfile
-from importlib.util import find_spec
 from tokenize import TokenError
 from typing import IO, Any
 
@@ -18,22 +17,15 @@ import polars as pl
 from mastaba.clustering import packed
 from mastaba.clustering.threads import row_blocks
 
-MOST_COMPRESSED = 1 << 25  # bytes
+MOST_DEFLATED = 1 << 22  # bytes
 
-_LONG = 1 << 20  # bytes
-_QUICKEST = zipfile.ZIP_ZSTANDARD if find_spec("_zstd") else zipfile.ZIP_DEFLATED
 _BLOCK = 1 << 22  # bytes
 _TEXTS_A_LINE = 1 << 14
-_KINDS = {
-    zipfile.ZIP_STORED: "stored",
-    zipfile.ZIP_DEFLATED: "compressed",
-    zipfile.ZIP_ZSTANDARD: "compressed",
-}
 
 
 class Writer:
     def __init__(self, archive: zipfile.ZipFile) -> None:
-        self._archive, self._budget = archive, MOST_COMPRESSED
+        self._archive, self._budget = archive, MOST_DEFLATED
 
     def json(self, name: str, value: Any) -> None:
         data = json.dumps(value, allow_nan=False).encode()
@@ -62,8 +54,7 @@ class Writer:
     def _create(self, name: str, most_bytes: int) -> IO[bytes]:
         fits = most_bytes <= self._budget
         self._budget -= most_bytes * fits
-        method = _QUICKEST if most_bytes > _LONG else zipfile.ZIP_DEFLATED
-        self._archive.compression = method if fits else zipfile.ZIP_STORED
+        self._archive.compression = zipfile.ZIP_DEFLATED if fits else zipfile.ZIP_STORED
         return self._archive.open(name, "w", force_zip64=True)
 
 
@@ -75,10 +66,10 @@ class Reader:
 
     def checked_room(self, file_size: int) -> int:
         """The memory that the members will take, from sizes that can be true."""
-        left, room = {"stored": file_size, "compressed": MOST_COMPRESSED, "": -1}, 0
+        left, room = {zipfile.ZIP_STORED: file_size, zipfile.ZIP_DEFLATED: MOST_DEFLATED}, 0
         for member in self._archive.infolist():
-            left[kind := _KINDS.get(member.compress_type, "")] -= member.file_size
-            if left[kind] < 0:
+            left[member.compress_type] = left.get(member.compress_type, -1) - member.file_size
+            if left[member.compress_type] < 0:
                 raise ValueError(f"{member.filename} expands more than it should")
             room += _room(member.filename.rpartition(".")[2], member.file_size)
         return room

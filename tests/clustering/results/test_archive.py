@@ -52,13 +52,6 @@ def test_the_file_holds_no_ignored_column_raw_value_or_absolute_path(rng, tmp_pa
     assert mb.load(tmp_path / "r.mastaba").source.path == tmp_path / "t.csv"
 
 
-def test_long_members_come_back_from_their_quicker_compression(rng, tmp_path):
-    result = mb.cluster(rng.integers(2, size=(300_000, 4)), 2, n_leaders=2)
-    result.save(path := tmp_path / "r.mastaba")
-    assert path.stat().st_size < result.units.values.nbytes / 2
-    np.testing.assert_array_equal(mb.load(path).units.values, result.units.values)
-
-
 def test_a_newer_version_is_named(saved):
     rewrite(saved[2], "mastaba.json", lambda manifest: {"version": manifest["version"] + 1})
     with pytest.raises(mb.InputError, match="newer Mastaba"):

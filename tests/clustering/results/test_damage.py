@@ -69,17 +69,15 @@ def write_hostile_results(folder):
         "deep-header": ({codes: npy(())[:8] + b"\0\x20" + b"(" * 8192}, "damaged"),
         "expansion": ({codes: npy((4 * 10**7,)) + bytes(4 * 10**7)}, "expands more"),
         "deep": ({MANIFEST: "[" * 10**6}, "Stack overflow"),
-        "wide": ({MANIFEST: "[" + "[]," * 10**7 + "0]"}, "would need"),
         "numbers": ({"units.names.jsonl": "[1]"}, "something else than texts"),
     }
     for name, (changes, message) in cases.items():
         write_members(folder / f"{name}.mastaba", contents | changes, zipfile.ZIP_DEFLATED)
         yield folder / f"{name}.mastaba", message
+    write_members(folder / "wide.mastaba", contents | {MANIFEST: "[" + "[]," * 10**7 + "0]"})
+    yield folder / "wide.mastaba", "would need"
     write_members(folder / "bzip2.mastaba", contents, zipfile.ZIP_BZIP2)
     yield folder / "bzip2.mastaba", "expands more"
-    expanding = contents | cases["expansion"][0]
-    write_members(folder / "zstd.mastaba", expanding, zipfile.ZIP_ZSTANDARD)
-    yield folder / "zstd.mastaba", "expands more"
     write_members(path := folder / "directory.mastaba", contents)
     data = bytearray(path.read_bytes())
     struct.pack_into("<II", data, data.index(b"PK\x01\x02") + 20, 2**31, 2**31)
