@@ -41,14 +41,16 @@ def spread(task: Callable[[int, int], object], count: int, work_each: int) -> No
 
 
 def thread_count() -> int:
-    """Follows NUMBA_NUM_THREADS and `numba.set_num_threads`."""
+    """Not `numba.get_num_threads`, which starts a process and fixes how all others are started."""
     _read_settings()
-    return int(min(numba.get_num_threads(), numba.config.NUMBA_NUM_THREADS))
+    if (count := int(numba.config.NUMBA_NUM_THREADS)) < 1:
+        raise ValueError(f"NUMBA_NUM_THREADS must be at least 1, not {count}")
+    return count
 
 
 @cache
 def _read_settings() -> None:
-    """Before Numba fixes its threads: Dask sets a worker's variables only after its imports."""
+    """Dask sets a worker's variables only after its imports."""
     numba.config.reload_config()
 
 

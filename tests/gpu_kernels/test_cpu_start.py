@@ -27,3 +27,12 @@ def test_a_limit_on_threads_holds_though_it_is_set_after_numba_is_imported():
     environment = os.environ | {"NUMBA_NUM_THREADS": "3"}
     command = [sys.executable, "-c", script]
     assert subprocess.check_output(command, env=environment, text=True) == "1\n"
+
+
+def test_a_program_may_still_choose_how_its_processes_start():
+    script = (
+        "import multiprocessing, numpy as np, mastaba as mb; "
+        "mb.pairwise(np.ones((600, 100)), backend='cpu'); "
+        "print(multiprocessing.get_start_method(allow_none=True))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "None\n"

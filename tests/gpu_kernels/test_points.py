@@ -70,15 +70,12 @@ def test_weights_may_have_any_unit(primitives, rng, unit):
         assert_allclose(found, expected * unit, rtol=1e-9)
 
 
-def test_fuzzy_step_is_the_same_on_one_thread(rng):
+def test_fuzzy_step_is_the_same_on_one_thread(rng, monkeypatch):
     arguments = normal(rng, 100_003, 9), rng.random(100_003), rng.random((11, 9)), 1.7
-    step, n_threads = selection.load("cpu").fuzzy_step, numba.get_num_threads()
+    step = selection.load("cpu").fuzzy_step
     on_all = step(*arguments)
-    numba.set_num_threads(1)
-    try:
-        assert_equal(step(*arguments), on_all)
-    finally:
-        numba.set_num_threads(n_threads)
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)
+    assert_equal(step(*arguments), on_all)
 
 
 def test_smallest_distances_by_hand(primitives):

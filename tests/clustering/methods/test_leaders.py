@@ -88,12 +88,12 @@ def test_every_back_end_gives_the_same_labels(rng, backend, metric):
     assert fits[0].criterion_ == fits[1].criterion_
 
 
-def test_the_thread_count_changes_nothing(rng):
+def test_the_thread_count_changes_nothing(rng, monkeypatch):
     table = rng.normal(size=(150_000, 16))
     units = mb.Encoder().fit_transform(table, sample_weight=rng.random(len(table)))
-    fits, usual = [], numba.get_num_threads()
-    for threads in 1, usual:
-        numba.set_num_threads(threads)
+    fits = []
+    for threads in 3, 1:
+        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
         fits.append(mb.Leaders(70, n_init=2, max_iter=4, random_state=0, backend="cpu").fit(units))
     np.testing.assert_array_equal(fits[0].labels_, fits[1].labels_)
     np.testing.assert_array_equal(fits[0].leaders_.shares, fits[1].leaders_.shares)

@@ -128,9 +128,9 @@ def test_the_thread_count_changes_nothing(rng, monkeypatch):
     monkeypatch.setattr(adding, "_BATCH_ROWS", 50_000)
     table = rng.normal(size=(100_000, 12))
     units = mb.Encoder().fit_transform(table, sample_weight=rng.random(len(table)))
-    counts, usual = [], numba.get_num_threads()
-    for threads in 1, usual:
-        numba.set_num_threads(threads)
+    counts = []
+    for threads in 3, 1:
+        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
         adder = Adder(100, "l2", "cpu")
         adder.add(units)
         counts.append(adder.counts)
