@@ -13,6 +13,7 @@ import numpy as np
 
 from mastaba.gpu_kernels.backend import CodedPairs
 from mastaba.gpu_kernels.cpu.compiling import compiled, frozen
+from mastaba.gpu_kernels.cpu.pairwise import reflect
 from mastaba.gpu_kernels.cpu.threads import spread
 from mastaba.gpu_kernels.cpu.vectors import (
     CACHED_BYTES,
@@ -33,7 +34,8 @@ from mastaba.gpu_kernels.fixed_point import ONE, class_steps
 _LANES = max(32, TILE_BYTES // 4)
 _PICKED = 4 if TILE_BYTES > 64 else 3  # variables in a table: it fills one register
 _TABLE = 1 << _PICKED
-_BAND = 64  # rows of `a` that share one pass over `b`
+_BAND = 64  # rows of `a` that share one pass over `b`; whole panels
+_MIRROR_FROM = 48  # words and look-ups, from which copying a result is cheaper than computing it
 
 
 class _Plan(NamedTuple):
@@ -95,10 +97,13 @@ def _pairs(plan: _Plan, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     right = _panels(plan, b)
     n_words, out = right.shape[1], aligned((len(a), len(b)), np.float32)
     left = (right if b is a else _panels(plan, a)).swapaxes(1, 2).copy().reshape(-1, n_words)
+    mirror = b is a and n_words + len(plan.tables) // _TABLE >= _MIRROR_FROM
 
     def task(start: int, stop: int) -> None:
-        rows = slice(start * _BAND, stop * _BAND)
-        _fill(plan, left[rows], right, out[rows])
+        top, bottom = start * _BAND, min(stop * _BAND, len(a))
+        _fill(plan, left[top:bottom], right, top * mirror, out[top:bottom])
+        if mirror:
+            reflect(out, top, bottom, top, len(a))
 
     spread(task, -(-len(a) // _BAND), _BAND * len(b) * (n_words + 8))
     return out
@@ -143,12 +148,13 @@ def _encode(plan: _Plan, codes: np.ndarray, panels: np.ndarray) -> None:
 
 
 @compiled
-def _fill(plan: _Plan, a: np.ndarray, panels: np.ndarray, out: np.ndarray) -> None:
+def _fill(plan: _Plan, a: np.ndarray, panels: np.ndarray, start: int, out: np.ndarray) -> None:
+    """The columns from `start` on."""
     _, members, starts, weights, _, _, tables, n_even, n_groups = plan
     n_rows, n_others = out.shape
     n_words = a.shape[1]
     stretch = _LANES * (1 + CACHED_BYTES // (4 * _LANES * n_words))
-    for first in range(0, n_others, stretch):
+    for first in range(start, n_others, stretch):
         for row in range(n_rows):
             for left in range(first, min(first + stretch, n_others), _LANES):
                 sums = zero = splat(0, load(panels, 0, _LANES))

@@ -38,6 +38,7 @@ _NARROW: dict[Term, tuple[type[np.number], int]] = {
     "capped": (np.float32, 64),
 }
 _MIRROR_FROM = 512  # bytes in a row from which copying a result is cheaper than computing it
+_REFLECTED = 16  # columns at a time
 
 
 class Packed(NamedTuple):
@@ -66,9 +67,8 @@ def pairwise(
     kernel = _kernel("overlap" if working is np.int32 else term, lanes, itemsize == 4)
 
     n_bands = -(-len(a) // _BAND)
-    height = (
-        _BAND if mirror else _ROWS * -(-len(a) // (_ROWS * n_bands or 1))
-    )  # equal, if they may be
+    even_height = _ROWS * -(-len(a) // (_ROWS * n_bands or 1))
+    height = _BAND if mirror else even_height
 
     def task(start: int, stop: int) -> None:
         for band in range(start, stop):
@@ -184,11 +184,28 @@ def _kernel(term: str, lanes: int, narrow: bool) -> Callable[..., None]:
                         if lowest(least - (sizes + largest) * (2 * CANCELLATION)) < 0:
                             _refine(a, b, out, row, left, min(left + lanes, last))
             if mirror:
-                for other in range(np.uintp(first), np.uintp(last)):
-                    for row in range(np.uintp(top), np.uintp(min(bottom, np.intp(other)))):
-                        out[other, row] = out[row, other]
+                reflect(out, top, bottom, first, last)
 
     return band
+
+
+@compiled
+def reflect(out: np.ndarray, top: int, bottom: int, left: int, right: int) -> None:
+    """Copy what a rectangle holds above the diagonal to its place below.
+
+    It passes through a small buffer: the cells of a column can all fall in one set of the cache.
+    """
+    buffer = np.empty((bottom - top, _REFLECTED), out.dtype)
+    for first in range(left, right, _REFLECTED):
+        count = min(_REFLECTED, right - first)
+        for row in range(len(buffer)):
+            source = out[top + row, first:]
+            for column in range(np.uintp(count)):
+                buffer[row, column] = source[column]
+        for column in range(count):
+            target = out[first + column, top:]
+            for row in range(np.uintp(max(0, min(bottom, first + column) - top))):
+                target[row] = buffer[row, np.uintp(column)]
 
 
 @compiled
