@@ -45,10 +45,11 @@ def fuzzy_step(
     wide = n_columns >= _WIDE
     kernel, batch = _fuzzy_kernel(wide), _batch(wide)
     width = -(-n_columns // _LANES) * _LANES if wide else n_columns
-    padded = centres.astype(np.float32)
     if wide:
         padded = aligned((n_clusters, width), np.float32)
         padded[:, :n_columns], padded[:, n_columns:] = centres, 0
+    else:
+        padded = centres.astype(np.float32, order="C")
 
     def task(start: int, stop: int) -> None:
         copies = aligned((batch, width) if wide else (width, batch), np.float32)

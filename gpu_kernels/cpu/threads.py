@@ -56,7 +56,7 @@ def _read_settings() -> None:
 
 @cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS, "mastaba")
+    return ThreadPoolExecutor(thread_count(), "mastaba")
 
 
 if hasattr(os, "register_at_fork"):
